@@ -1,0 +1,20 @@
+"""Subspace clustering: scikit-learn estimators, and the means to reproduce their papers."""
+
+from sclib import datasets, graph, metrics, preprocessing, solvers
+from sclib.methods import ERSSC, LRR, LSR, RSSC, SMR, SSC
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ERSSC",
+    "LRR",
+    "LSR",
+    "RSSC",
+    "SMR",
+    "SSC",
+    "datasets",
+    "graph",
+    "metrics",
+    "preprocessing",
+    "solvers",
+]

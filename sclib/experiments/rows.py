@@ -1,0 +1,92 @@
+"""Result rows: a crash-safe store for work in progress, and CSV files to keep and publish."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from sclib.experiments.output import escape_cell, replacing, unescape_cell
+
+FORMAT = 1
+KEY = ("data_hash", "settings", "version", "seed")
+# What a fit yields. A full row adds the key, the format, and the names and tags of the grid.
+MEASURED = ("acc", "nmi", "ari", "f", "seconds", "warnings", "extras", "software", "hardware")
+_TEXT = ("dataset", "method", *KEY[:3], "warnings", "extras", "software", "hardware")
+
+Row: TypeAlias = dict[str, Any]
+
+
+def key_of(row: Row) -> str:
+    """Return what must be unchanged for a stored row to stand in for a fit."""
+    return json.dumps([str(row[name]) for name in KEY])
+
+
+def _require_format(found: int, path: Path) -> None:
+    if found != FORMAT:
+        raise ValueError(
+            f"{path} holds rows of format {found}, and this sclib reads format {FORMAT}. "
+            "Upgrade sclib; the file was left as it is."
+        )
+
+
+class RowStore:
+    """Rows in an SQLite file, so that a kill, a full disk or a second run cannot tear one."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
+                database.execute("CREATE TABLE IF NOT EXISTS rows (key TEXT PRIMARY KEY, row TEXT)")
+                yield database
+        except sqlite3.DatabaseError as error:
+            raise OSError(f"Cannot use the row store {self.path}: {error}.") from error
+
+    def read(self) -> dict[str, Row]:
+        """Return every row, by its key."""
+        with self._transaction() as database:
+            rows = {key: json.loads(text) for key, text in database.execute("SELECT * FROM rows")}
+        for row in rows.values():
+            _require_format(row["format"], self.path)
+        return rows
+
+    def add(self, row: Row) -> None:
+        """Save a row, in place of any with the same key."""
+        with self._transaction() as database:
+            database.execute("REPLACE INTO rows VALUES (?, ?)", (key_of(row), json.dumps(row)))
+
+
+def write_rows(rows: pd.DataFrame, path: str | Path) -> None:
+    """Write rows as CSV, whole or not at all."""
+    with replacing(Path(path)) as temporary:
+        table = rows.map(escape_cell).rename(columns=escape_cell)
+        table.to_csv(temporary, index=False, lineterminator="\n")
+
+
+def read_rows(path: str | Path) -> pd.DataFrame:
+    """Read the rows that :func:`write_rows` wrote."""
+    rows = pd.read_csv(
+        path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, float_precision="round_trip"
+    )
+    if missing := [name for name in ("format", *KEY, *MEASURED) if name not in rows]:
+        raise ValueError(
+            f"{path} is not a comma-separated file of result rows with its header on the first "
+            f"line: it has no column {missing[0]!r}."
+        )
+    for name in ("format", "seed", "acc", "nmi", "ari", "f", "seconds"):
+        numbers = pd.to_numeric(rows[name], errors="coerce")
+        if numbers.isna().any():
+            place = int(numbers.isna().argmax())
+            raise ValueError(
+                f"{path}, row {place + 2}: {name} is {rows[name][place]!r}, no number."
+            )
+    for found in rows["format"].unique():
+        _require_format(found, Path(path))
+    return rows.map(unescape_cell).rename(columns=unescape_cell)

@@ -1,0 +1,67 @@
+"""Leading eigenvectors of a normalised affinity, repeated eigenvalues included."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from sclib.graph.affinity import Matrix
+
+_DIRECT_ORDER = 1200
+_DEGREE = 16
+_ROUNDS = 150
+_TOL = 1e-6
+
+
+def leading_eigenvectors(
+    M: Matrix, count: int, rng: np.random.RandomState
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ``count`` largest eigenvalues, largest first, and their vectors as columns.
+
+    M must be symmetric with its spectrum in [-1, 1]. Lanczos methods miss copies of a repeated
+    eigenvalue, which is just what good clusters produce. So small matrices go to LAPACK, and
+    large ones to a block method with a fixed cap on its work.
+    """
+    n = M.shape[0]
+    if n > max(_DIRECT_ORDER, 10 * count):
+        values, vectors = _filtered_iteration(M, count, rng)
+    else:
+        dense = sparse.csr_array(M).toarray() if sparse.issparse(M) else M
+        values, vectors = linalg.eigh(dense, subset_by_index=(n - count, n - 1), check_finite=False)
+        if len(values) < count:  # LAPACK's bisection cannot cut through a run of equal values.
+            values, vectors = linalg.eigh(dense, driver="evd", check_finite=False)
+    return values[: -count - 1 : -1], vectors[:, : -count - 1 : -1]
+
+
+def _filtered_iteration(
+    M: Matrix, count: int, rng: np.random.RandomState
+) -> tuple[np.ndarray, np.ndarray]:
+    """Subspace iteration with a Chebyshev polynomial that damps the unwanted eigenvalues."""
+    if not sparse.issparse(M) and np.count_nonzero(M) < 0.05 * M.size:
+        M = sparse.csr_array(M)
+    block = rng.standard_normal((M.shape[0], count + max(8, count // 2)))
+    for _ in range(_ROUNDS):
+        block = np.ascontiguousarray(linalg.qr(block, mode="economic", check_finite=False)[0])
+        image = M @ block
+        values, rotation = np.linalg.eigh(block.T @ image)
+        block, image = block @ rotation, image @ rotation
+        residual = np.linalg.norm((image - block * values)[:, -count:], axis=0).max()
+        if residual < _TOL:
+            return values, block
+        # Damp [-1, edge]. The edge stays clear of the wanted values even if the block's are equal.
+        edge = max(min(values[0], 1 - 1.5 * (1 - values[-count]) - 1e-4), -0.5)
+        center, radius = (edge - 1) / 2, (edge + 1) / 2
+        # Growth at 1 is capped, or the leading vector would swamp the rest in rounding.
+        degree = int(np.clip(18 / np.arccosh((1 - center) / radius), 2, _DEGREE))
+        before, filtered = block, (image - center * block) / radius
+        for _ in range(degree - 1):
+            before, filtered = filtered, (M @ filtered - center * filtered) * (2 / radius) - before
+        ritz, block = block, filtered
+    warnings.warn(
+        f"The graph's eigenvectors reached a residual of only {residual:.1e}. It has no clear "
+        "split into this many clusters: try another n_clusters, or keep more coefficients.",
+        ConvergenceWarning,
+        stacklevel=2,
+    )
+    return values, ritz

@@ -1,0 +1,72 @@
+"""Low-rank representation."""
+
+import warnings
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from sclib.graph.spectral import Embedding
+from sclib.methods.base import COUNT, POSITIVE, Affinity, Alpha, Seed, SelfExpressiveClustering
+from sclib.solvers import Solution, low_rank_self_expression
+
+
+class LRR(SelfExpressiveClustering):
+    """Low-rank representation (Liu, Lin, Yan, Sun, Yu and Ma, 2013).
+
+    Minimises ``|C|_* + alpha sum_i |x_i - c_i X|_2``, to a certified duality gap.
+
+    The other parameters and the attributes are those of
+    :class:`~sclib.methods.SelfExpressiveClustering`.
+
+    Parameters
+    ----------
+    alpha : float or "auto"
+        The paper's lambda. Larger values fit more closely, with a higher rank. "auto" is 1,
+        on unit-length samples.
+    max_iter : int
+        The cap on passes. Reaching it gives a ``ConvergenceWarning``.
+    tol : float
+        The duality gap, as a share of the objective, at which to stop.
+    power : float
+        The exponent of the "angular" and "cosine" affinities: the paper's 2 alpha.
+    """
+
+    version = 1
+    _auto_alpha = 1.0
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **SelfExpressiveClustering._parameter_constraints,
+        "max_iter": [COUNT],
+        "tol": [POSITIVE],
+        "power": [POSITIVE],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        alpha: Alpha = "auto",
+        max_iter: int = 500,
+        tol: float = 1e-6,
+        power: float = 4.0,
+        keep_mass: float = 1.0,
+        keep_largest: int | None = None,
+        affinity: Affinity = "angular",
+        embedding: Embedding = "unit",
+        n_init: int = 20,
+        random_state: Seed = None,
+    ) -> None:
+        self._store(locals())
+
+    def _peak_floats(self, n: int, d: int) -> int:
+        return super()._peak_floats(n, d) + 16 * n * min(n, d)
+
+    def _solve(self, X: np.ndarray, alpha: float) -> Solution:
+        solution = low_rank_self_expression(X, alpha, max_iter=self.max_iter, tol=self.tol)
+        if not solution.converged:
+            warnings.warn(
+                f"LRR did not reach tol={self.tol} in {self.max_iter} passes: raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return solution

@@ -80,7 +80,9 @@ class Project(_Step):
 
     version = 1
 
-    def __init__(self, n_clusters: int = 8, *, per_cluster: int = 4, centered: bool = False):
+    def __init__(
+        self, n_clusters: int = 8, *, per_cluster: int = 4, centered: bool = False
+    ) -> None:
         self.n_clusters = n_clusters
         self.per_cluster = per_cluster
         self.centered = centered

@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-import pooch
+from platformdirs import user_cache_dir
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
@@ -53,7 +53,7 @@ def manifest() -> list[Entry]:
 
 def cache_folder() -> Path:
     """Return where downloads go: ``SCLIB_CACHE``, or else the user's cache."""
-    return Path(os.environ.get("SCLIB_CACHE") or pooch.os_cache("sclib")).expanduser()
+    return Path(os.environ.get("SCLIB_CACHE") or user_cache_dir("sclib")).expanduser()
 
 
 def offline() -> bool:
@@ -105,6 +105,8 @@ def _find(entry: Entry, download: bool) -> Path | None:
 
 
 def _download(entry: Entry, bar: tqdm) -> None:
+    import pooch  # Importing it in a notebook without widgets prints a warning.
+
     target = cache_folder() / entry.file
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f"{target.name}.{uuid.uuid4().hex}.part")

@@ -14,13 +14,12 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.pipeline import Pipeline
 from tqdm import tqdm
 
 from sclib import __version__, metrics
 from sclib.datasets.dataset import Dataset, Subset, digests
 from sclib.experiments.rows import FORMAT, KEY, MEASURED, Row, RowStore, key_of
-from sclib.experiments.settings import bind, describe
+from sclib.experiments.settings import bind, describe, steps_of
 
 
 def run_grid(
@@ -122,7 +121,7 @@ def _run(
             error.add_note(f"In {head['method']} on {head['dataset']}, seed {head['seed']}.")
             raise
         seconds = time.perf_counter() - start
-    final = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    final = steps_of(estimator)[-1]
     kept = {name: getattr(final, name, None) for name in extras}
     return key, {
         **head,

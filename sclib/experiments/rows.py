@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from sclib.experiments.output import escape_cell, replacing, unescape_cell
+from sclib.experiments.output import unescape_cell, write_csv
 
 FORMAT = 1
 KEY = ("data_hash", "settings", "version", "seed")
@@ -65,16 +65,12 @@ class RowStore:
 
 def write_rows(rows: pd.DataFrame, path: str | Path) -> None:
     """Write rows as CSV, whole or not at all."""
-    with replacing(Path(path)) as temporary:
-        table = rows.map(escape_cell).rename(columns=escape_cell)
-        table.to_csv(temporary, index=False, lineterminator="\n")
+    write_csv(rows, Path(path))
 
 
 def read_rows(path: str | Path) -> pd.DataFrame:
     """Read the rows that :func:`write_rows` wrote."""
-    rows = pd.read_csv(
-        path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False, float_precision="round_trip"
-    )
+    rows = pd.read_csv(path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False)
     if missing := [name for name in ("format", *KEY, *MEASURED) if name not in rows]:
         raise ValueError(
             f"{path} is not a comma-separated file of result rows with its header on the first "

@@ -26,10 +26,17 @@ class Description(NamedTuple):
     version: str
 
 
+def steps_of(estimator: Any) -> list[Any]:
+    """Return the steps of a pipeline and of any inside it, or else the estimator alone."""
+    if not isinstance(estimator, Pipeline):
+        return [] if estimator in (None, "passthrough") else [estimator]
+    return [step for _, inner in estimator.steps for step in steps_of(inner)]
+
+
 def bind(estimator: Any, n_clusters: Any, seed: Any) -> Any:
     """Return a copy with the number of clusters and every ``random_state`` set for one run."""
     estimator = clone(estimator)
-    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
+    steps = steps_of(estimator)
     for step in steps:
         # In other steps the name means something else, as in FeatureAgglomeration.
         counts_clusters = step is steps[-1] or isinstance(step, Project)

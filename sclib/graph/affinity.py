@@ -87,10 +87,10 @@ def angular_affinity(C: Matrix, power: float = 4) -> np.ndarray:
     """
     C = _dense(C)
     squares, vectors = np.linalg.eigh(C.T @ C)
-    rank = max(1, np.count_nonzero(squares > 1e-8 * squares[-1]))
+    rank = max(1, int(np.sum(squares > 1e-8 * squares[-1])))
     squares, vectors = squares[-rank:], vectors[:, -rank:]
     # Rounding must not give a direction to a sample that C does not use.
-    used = C.any(axis=0)[:, None]
+    used = np.abs(C).max(axis=0)[:, None] > 0
     return inner_affinity(normalize(vectors * squares**0.25 * used), power)
 
 

@@ -1,6 +1,7 @@
 """Leading eigenvectors of a normalised affinity, repeated eigenvalues included."""
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 from scipy import linalg, sparse
@@ -28,10 +29,17 @@ def leading_eigenvectors(
         values, vectors = _filtered_iteration(M, count, rng)
     else:
         dense = sparse.csr_array(M).toarray() if sparse.issparse(M) else M
-        values, vectors = linalg.eigh(dense, subset_by_index=(n - count, n - 1), check_finite=False)
-        if len(values) < count:  # LAPACK's bisection cannot cut through a run of equal values.
-            values, vectors = linalg.eigh(dense, driver="evd", check_finite=False)
+        values, vectors = _direct(dense, count)
     return values[: -count - 1 : -1], vectors[:, : -count - 1 : -1]
+
+
+def _direct(M: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    # Asking for a few is twice as fast, but fails or falls short inside a run of equal values.
+    with suppress(linalg.LinAlgError):
+        values, vectors = linalg.eigh(M, subset_by_index=(len(M) - count, len(M) - 1))
+        if len(values) == count:
+            return values, vectors
+    return linalg.eigh(M, driver="evd")
 
 
 def _filtered_iteration(

@@ -79,10 +79,10 @@ def _lloyd(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, float]:
                     label, least = k, halves[k] - products[i, k]
             labels[i], distances[i] = label, _distance(points, i, centers, label)
             sizes[label] += 1
-        for k in np.flatnonzero(sizes == 0):
+        for empty in np.flatnonzero(sizes == 0):
             farthest = np.argmax(np.where(sizes[labels] > 1, distances, -1.0))
             sizes[labels[farthest]] -= 1
-            labels[farthest], sizes[k], distances[farthest] = k, 1, 0.0
+            labels[farthest], sizes[empty], distances[farthest] = empty, 1, 0.0
         previous, inertia = inertia, distances.sum()
         if inertia >= previous * (1 - 1e-7):
             break

@@ -104,6 +104,10 @@ def _checked(affinity: Matrix) -> Matrix:
 def _components(W: Matrix) -> list[np.ndarray]:
     """Return the samples of each connected component, largest first."""
     edges = W > 0  # SciPy would take a stored zero for an edge, and a tiny dense entry for none.
+    # Edges that are mere rounding beside a sample's loop would let it pass for a cluster.
+    linked = W.diagonal() <= (1 - 1e-12) * W.sum(axis=1)
+    if not linked.all():
+        edges = edges * linked * linked[:, None] > 0
     if not sparse.issparse(W) and edges[0].all():
         return [np.arange(len(edges))]
     _, owner = connected_components(sparse.csr_array(edges), directed=False)
@@ -122,7 +126,7 @@ def _embed(
         scaling = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))[:, None]
         normalised = block * scaling * scaling.T
         if sparse.issparse(normalised):
-            normalised = normalised.tocsr()
+            normalised = sparse.csr_array(normalised)
         count = min(len(part), n_clusters - len(parts) + 1)
         values, vectors = leading_eigenvectors(normalised, count, rng)
         values[0] = 2  # Every component keeps its first vector, whatever the rounding.
@@ -140,10 +144,8 @@ def _embed(
 def _adopt(labels: np.ndarray, strays: list[np.ndarray], X: Matrix | None) -> None:
     """Give each stray component a cluster's label, in place."""
     placed, loose = np.flatnonzero(labels >= 0), np.concatenate(strays)
-    match, closeness = (
-        np.full(len(labels), np.bincount(labels[placed]).argmax()),
-        np.zeros(len(labels)),
-    )
+    match = np.full(len(labels), np.bincount(labels[placed]).argmax())
+    closeness = np.zeros(len(labels))
     if X is not None:
         directions = normalize(X)
         targets = directions[placed].T

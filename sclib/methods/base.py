@@ -1,6 +1,5 @@
 """The path that every self-expressive estimator takes from samples to labels."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -15,8 +14,9 @@ from sklearn.utils.validation import validate_data
 
 from sclib import graph
 from sclib.graph.affinity import Matrix
-from sclib.graph.spectral import EMBEDDINGS, Embedding, by_first_appearance
-from sclib.preprocessing import flatten, lengths
+from sclib.graph.spectral import EMBEDDINGS, Embedding
+from sclib.methods.copies import DistinctSamples
+from sclib.preprocessing import flatten
 from sclib.resources import blas_for, require_memory
 from sclib.solvers import Solution
 
@@ -33,8 +33,8 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
     """Express each sample by the others, make a graph of the coefficients, and cut it.
 
     Samples are rows, dense or sparse, or images. Copies of a sample count once and share its
-    label: they would otherwise express only each other and take up a cluster. An all-zero
-    sample lies in every linear subspace, so it joins the largest cluster, with a warning.
+    label. An all-zero sample lies in every linear subspace, so it joins the largest cluster,
+    with a warning.
 
     Parameters
     ----------
@@ -98,7 +98,8 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments, given as its ``locals()``, under their own names."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     @abstractmethod
     def _solve(self, X: np.ndarray, alpha: float) -> Solution:
@@ -121,16 +122,15 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
         self._validate_params()
         X = self._checked(X)
         linear = not getattr(self, "affine", False)
-        originals, source = _distinct(X, drop_zero=linear)
-        if len(originals) < max(2, self.n_clusters):
+        distinct = DistinctSamples(
+            X, self.n_clusters, linear=linear, unit=linear and self.alpha == "auto"
+        )
+        if len(distinct.X) < max(2, self.n_clusters):
             raise ValueError(
                 f"Cannot make n_clusters={self.n_clusters} clusters: of {len(X)} samples, only "
-                f"{len(originals)} are distinct{' and not all zero' * linear}."
+                f"{len(distinct.X)} are distinct{' and not all zero' * linear}."
             )
-        X = X[originals]
-        scale = lengths(X) if self.alpha == "auto" and linear else None
-        if scale is not None:
-            X /= scale
+        X = distinct.X
         alpha = self._auto_alpha if self.alpha == "auto" else self.alpha
 
         C, self.n_iter_, self.converged_ = self._solve(X, float(alpha))
@@ -149,12 +149,10 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
             X=X,
             random_state=self.random_state,
         )
-        if scale is not None:
-            C = C * scale / scale.T
-        if len(originals) < len(source):
-            labels, C, W = _expand(labels, C, W, originals, source)
-        self.labels_, self.n_clusters_ = labels, self.n_clusters
-        self.representation_matrix_, self.affinity_matrix_ = C, W
+        self.labels_, self.representation_matrix_, self.affinity_matrix_ = distinct.restore(
+            labels, C, W
+        )
+        self.n_clusters_ = self.n_clusters
         return self
 
     def _checked(self, X: Any) -> np.ndarray:
@@ -184,32 +182,3 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _distinct(X: np.ndarray, *, drop_zero: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return where each distinct row first stands, and each row's place in that list or -1."""
-    first: dict[bytes, int] = {}
-    # Adding zero turns -0.0 into 0.0.
-    twins = np.array([first.setdefault((row + 0.0).tobytes(), i) for i, row in enumerate(X)])
-    usable = X.any(axis=1) | (not drop_zero)
-    originals = np.unique(twins[usable])
-    return originals, np.where(usable, np.searchsorted(originals, twins), -1)
-
-
-def _expand(
-    labels: np.ndarray, C: np.ndarray, W: Matrix, originals: np.ndarray, source: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, Matrix]:
-    """Give the copies and the all-zero samples their labels, coefficients and edges."""
-    usable = source >= 0
-    if not usable.all():
-        warnings.warn(
-            f"{np.sum(~usable)} all-zero samples (the first is row {usable.argmin()}) lie in "
-            "every subspace, and were put in the largest cluster.",
-            graph.DisconnectedGraphWarning,
-            stacklevel=3,
-        )
-    labels = np.where(usable, labels[source], np.bincount(labels).argmax())
-    full = np.zeros((len(source), len(source)))
-    full[np.ix_(usable, originals)] = C[source[usable]]
-    edges = (sparse.csr_array(W) if sparse.issparse(W) else W)[np.ix_(source, source)]
-    return by_first_appearance(labels), full, edges * np.outer(usable, usable)

@@ -60,7 +60,8 @@ class RSSC(SSC):
     ) -> None:
         self._store(locals())
 
-    def _reweighting(self) -> Reweighting:
+    def reweighting(self) -> Reweighting:
+        """Return the rule for the weights W."""
         return Reweighting(self.eps1, self.eps2)
 
 
@@ -119,6 +120,7 @@ class ERSSC(RSSC):
     ) -> None:
         self._store(locals())
 
-    def _reweighting(self) -> Reweighting:
+    def reweighting(self) -> Reweighting:
+        """Return the rule for the weights W."""
         top, offset = (float(self.sigma) ** power for power in _FORMS[self.form])
         return Reweighting(self.eps1, self.eps2, self.delta, top, offset)

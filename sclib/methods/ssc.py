@@ -38,8 +38,8 @@ class SSC(SelfExpressiveClustering):
     max_iter : int or None
         The cap on passes. None is the authors': 199, or 149 for sparse errors.
     tol : float
-        Stop once the ADMM's constraints hold to this, entrywise. Sparse errors are solved in
-        single precision, or in double if ``tol`` is below 1e-5.
+        Stop once the ADMM's constraints hold to this, entrywise. With more features than
+        samples, sparse errors are solved in single precision unless ``tol`` is below 1e-5.
     exact_diagonal : bool
         For Gaussian errors, the authors overwrite the diagonal after an unconstrained solve,
         so their iteration settles beside the optimum. True makes it converge to the optimum.
@@ -81,7 +81,8 @@ class SSC(SelfExpressiveClustering):
     ) -> None:
         self._store(locals())
 
-    def _reweighting(self) -> Reweighting | None:
+    def reweighting(self) -> Reweighting | None:
+        """Return the rule for the weights on the penalty, which plain SSC lacks."""
         return None
 
     def _solve(self, X: np.ndarray, alpha: float) -> Solution:
@@ -90,7 +91,7 @@ class SSC(SelfExpressiveClustering):
             alpha,
             affine=self.affine,
             error=self.error,
-            reweighting=self._reweighting(),
+            reweighting=self.reweighting(),
             max_iter=self.max_iter,
             tol=self.tol,
             exact_diagonal=self.exact_diagonal,

@@ -21,6 +21,7 @@ Rows do not interact, so blocks of them run on separate threads.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from math import ceil, inf
 from typing import Literal, NamedTuple
 
@@ -33,6 +34,7 @@ from sclib.solvers.admm_kernels import (
     ScreenedRows,
     gaussian_passes,
     sparse_error_passes,
+    threshold_of,
 )
 from sclib.solvers.base import Solution
 
@@ -53,6 +55,16 @@ class Reweighting(NamedTuple):
     delta: float = inf
     top: float = 1.0
     offset: float = 1.0
+
+    def rule(self, alpha: float, real: type = float) -> tuple:
+        """Return the constants of the thresholds, in the order that the kernels take them."""
+        eps1, eps2, delta, top, offset = self
+        return tuple(map(real, (1 / alpha, eps2 / alpha, eps1, delta, top / alpha, offset)))
+
+    def weights(self, coefficients: np.ndarray) -> np.ndarray:
+        """Return the weights that the solver gives these coefficients."""
+        rule = self.rule(1.0)
+        return np.vectorize(lambda value: threshold_of(float(value), rule, True))(coefficients)
 
 
 @dataclass
@@ -91,24 +103,24 @@ def sparse_self_expression(
     # The problem is free of scale. A power of two keeps squares in range and rounds nothing.
     X = np.ldexp(X, -np.frexp(max(X.max(), -X.min()))[1])
     max_iter = AUTHORS_PASSES[error] if max_iter is None else max_iter
-    # Single precision doubles the speed of the sparse-error model's dense products.
-    real = np.float32 if error == "sparse" and tol >= 1e-5 else np.float64
-    eps1, eps2, delta, top, offset = reweighting or Reweighting(1.0, 1.0)
-    rule = tuple(map(real, (1 / alpha, eps2 / alpha, eps1, delta, top / alpha, offset)))
+    n, d = X.shape
+    # Single precision doubles the speed of the sparse-error model's dense products. With more
+    # samples than features, many expressions fit equally well and rounding would pick among them.
+    real = np.float32 if error == "sparse" and d > n and tol >= 1e-5 else np.float64
+    rule = (reweighting or Reweighting(1.0, 1.0)).rule(alpha, real)
     with blas_for(min(X.shape)):
         if error == "gaussian":
             make_block = _gaussian_model(X, affine, exact_diagonal)
         else:
             make_block = _sparse_error_model(X, alpha, affine, np.dtype(real))
 
-    n, d = X.shape
     with own_threads() as threads:
         # Low-rank passes are bound by memory, and want a block that fits the cache.
         # The others are bound by the product, which BLAS runs faster on more rows.
         rows = 64 if error == "gaussian" and min(n, d) < 128 else 192
         n_blocks = min(n, ceil(n / rows / threads.count) * threads.count)
         edges = np.linspace(0, n, n_blocks + 1).astype(int).tolist()
-        blocks = [make_block(a, b) for a, b in zip(edges, edges[1:], strict=False)]
+        blocks = [make_block(a, b) for a, b in pairwise(edges)]
         stride = ceil(_WORK_A_CALL / (rows * n * d))
         _run(blocks, threads, (rule, reweighting is not None, real(tol)), max_iter, stride)
     C = np.concatenate([block.coefficients for block in blocks], dtype=float)
@@ -183,13 +195,10 @@ def _gaussian_model(
 
     def make_block(first: int, last: int) -> _Block:
         rows = last - first
-        state = ScreenedRows(
-            *np.zeros((3, rows, n)),
-            *np.zeros((3, rows, X.shape[1])),
-            radius=np.zeros(rows),
-            watched=np.zeros((rows, n), np.uint32),
-            n_watched=np.zeros(rows, np.int64),
-        )
+        value, ahead, lag = np.zeros((3, rows, n))
+        multiplier, expressed, anchor = np.zeros((3, rows, X.shape[1]))
+        watch = np.zeros(rows), np.zeros((rows, n), np.uint32), np.zeros(rows, np.int64)
+        state = ScreenedRows(value, ahead, lag, multiplier, expressed, anchor, *watch)
         return _Block(state.value, partial(gaussian_passes, state, first, *settings))
 
     return make_block
@@ -220,8 +229,7 @@ def _sparse_error_model(
 
     def make_block(first: int, last: int) -> _Block:
         state, errors = _zeros(last - first, n, dtype), _zeros(last - first, d, dtype)
-        return _Block(
-            state.value, partial(sparse_error_passes, state, errors, first, *shared, *settings)
-        )
+        own = (state, errors, np.zeros(last - first), first)
+        return _Block(state.value, partial(sparse_error_passes, *own, *shared, *settings))
 
     return make_block

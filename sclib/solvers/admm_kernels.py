@@ -4,12 +4,12 @@ They share a file because numba's cache misses edits to a callee in another file
 Scalars arrive in the arrays' own precision: a float64 literal would halve the vector width.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "cache": True,
     "nogil": True,
     "error_model": "numpy",
@@ -18,12 +18,15 @@ _OPTIONS = {
 _compile = njit(**_OPTIONS)
 # For functions that allocate nothing: counting references to each row view costs more than
 # the arithmetic on it.
-_compile_bare = njit(_nrt=False, **_OPTIONS)
+_BARE_OPTIONS: dict[str, Any] = {**_OPTIONS, "_nrt": False}
+_compile_bare = njit(**_BARE_OPTIONS)
 
 # Above this share of non-zeros, BLAS's dense product beats skipping the zeros.
 _DENSE_SHARE = 0.3
 # Bytes of the right-hand factor that a sparse product works through at a time.
 _TILE_BYTES = 200_000
+# Passes between two exact computations of the sparse-error model's R X'.
+_REFRESH = 16
 # Atoms whose pull is past this share of the threshold are watched between screenings.
 _NEAR = 0.8
 
@@ -64,12 +67,13 @@ class Atoms(NamedTuple):
 @_compile_bare
 def _soft(old: float, pull: float, rule: tuple, reweight: bool) -> float:
     """Return a coefficient's next value."""
-    moved, threshold = old + pull, _threshold(old, rule, reweight)
+    moved, threshold = old + pull, threshold_of(old, rule, reweight)
     return moved - min(max(moved, -threshold), threshold)
 
 
 @_compile_bare
-def _threshold(old: float, rule: tuple, reweight: bool) -> float:
+def threshold_of(old: float, rule: tuple, reweight: bool) -> float:
+    """Return a coefficient's weight over alpha, for a ``Reweighting.rule``."""
     plain, log_top, log_offset, delta, atan_top, atan_offset = rule
     if not reweight:
         return plain
@@ -183,6 +187,7 @@ def _fits(split: np.ndarray, errors: np.ndarray, X: np.ndarray, first: int, tol:
 def sparse_error_passes(
     state: Coefficients,
     errors: Coefficients,
+    ones_pull: np.ndarray,
     first: int,
     X: np.ndarray,
     from_samples: np.ndarray,
@@ -211,10 +216,19 @@ def sparse_error_passes(
                 rest[i, j] = -carry * (state.ahead[i, j] + step[i, j])
             rest[i, first + i] += carry
             step[i, first + i] = 0
+            if affine:
+                ones_pull[i] += rest[i].sum() / carry
         np.dot(rest, X, error_step)
         weighted = reweight and count > 1
         unsettled, nonzero = _shrink(step, no_carry, state, rule, weighted, tol)
         unsettled_errors, nonzero_errors = _shrink(error_step, carry, errors, rule, weighted, tol)
+        if reweight and count % _REFRESH == 0:
+            # The two pulls are summed apart, and small weights magnify their drift in rounding.
+            np.dot(errors.pull, X.T, state.pull)
+            for i in range(rows):
+                for j in range(n):
+                    state.pull[i, j] += ones_pull[i]
+                state.pull[i, first + i] = 0
         if (
             count >= least
             and unsettled + unsettled_errors == 0
@@ -368,7 +382,7 @@ def gaussian_passes(
     suspect = 0
     for count in range(done + 1, most + 1):
         weighted = reweight and count > 1
-        entry = _threshold(0.0, rule, weighted)
+        entry = threshold_of(0.0, rule, weighted)
         n_stale = _dual_step(state, first, atoms, exact_diagonal, change, stale)
         if n_stale:
             for k in range(n_stale):

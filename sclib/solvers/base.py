@@ -21,7 +21,7 @@ def principal_axes(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         squares, vectors = np.linalg.eigh(X @ X.T)
         if squares[0] > 1e-8 * squares[-1]:
             return np.ascontiguousarray(vectors[:, ::-1]), np.sqrt(squares[::-1])
-        X = np.linalg.qr(X.T, mode="r").T
+        X = np.transpose(np.linalg.qr(X.T, mode="r"))
     vectors, values, _ = np.linalg.svd(X, full_matrices=False)
     rank = np.count_nonzero(values > values[0] * max(n, d) * np.finfo(float).eps)
     return np.ascontiguousarray(vectors[:, :rank]), values[:rank]

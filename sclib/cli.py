@@ -1,0 +1,123 @@
+"""The ``sclib`` command."""
+
+import argparse
+import os
+import sys
+import time
+from pathlib import Path
+
+from sclib import __version__, datasets, project, runner
+from sclib.datasets.files import cache_folder, manifest, offline
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("sclib", description="Subspace clustering, reproduced.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    text = "run notebooks into build/; a stopped run resumes"
+    reproduce = commands.add_parser("reproduce", help=text, description=text)
+    reproduce.set_defaults(command=_reproduce)
+    add = reproduce.add_argument
+    add("names", nargs="*", metavar="NAME", help="such as erssc/table1 or erssc (default: all)")
+    add("--profile", choices=runner.PROFILES, default="quick", help="full is the papers' protocol")
+    add("--download", action="store_true", help="fetch data sets that are missing")
+    add("--reuse", action="store_true", help="take rows from data/results where they still apply")
+    add("--publish", action="store_true", help="rewrite notebooks/, figures/ and data/results/")
+    add("--out", type=Path, metavar="DIR", help="use this folder in place of build/")
+    add("--jobs", type=int, metavar="N", help="worker processes (default: one a core)")
+    add(
+        "-p",
+        "--parameter",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="set a parameter that each chosen notebook declares",
+    )
+
+    text = "fetch data sets into the cache, and verify them"
+    download = commands.add_parser("download", help=text, description=text)
+    download.set_defaults(command=_download)
+    known = sorted({entry.dataset for entry in manifest()} & set(datasets.NAMES))
+    download.add_argument("names", nargs="+", choices=known)
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    options = _parser().parse_args(arguments)
+    try:
+        return options.command(options)
+    except (ValueError, OSError) as error:
+        print(f"sclib: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nsclib: stopped. The same command resumes.", file=sys.stderr)
+        return 130
+
+
+def _download(options: argparse.Namespace) -> int:
+    for name in options.names:
+        paths = datasets.fetch(name)
+        print(f"{name}: {len(paths)} verified in {paths[0].parent}")
+    return 0
+
+
+def _overrides(options: argparse.Namespace) -> dict[str, str]:
+    """Return the -p values, after refusing options that contradict each other."""
+    if options.publish and (options.profile != "full" or options.parameter):
+        raise ValueError("--publish replaces the full results: use --profile full, without -p.")
+    if options.download and offline():
+        raise ValueError("--download cannot work while SCLIB_OFFLINE is set.")
+    if options.jobs is not None and options.jobs < 1:
+        raise ValueError(f"--jobs must be at least 1, not {options.jobs}.")
+    if malformed := [item for item in options.parameter if "=" not in item]:
+        raise ValueError(f"-p takes KEY=VALUE, not {malformed[0]!r}.")
+    return dict(item.split("=", 1) for item in options.parameter)
+
+
+def _environment(options: argparse.Namespace, build: Path) -> dict[str, str]:
+    """Return the kernels' settings. Paths are absolute, as a kernel starts in another folder."""
+    data = os.environ.get("SCLIB_DATA")
+    return {
+        "SCLIB_DATA": str(Path(data).expanduser().resolve()) if data else "",
+        "SCLIB_CACHE": str(cache_folder().resolve()),
+        "SCLIB_OFFLINE": "0" if options.download else "1",
+        "SCLIB_ROWS": str(build / "rows.sqlite"),
+        "SCLIB_REUSE": "1" if options.reuse else "0",
+        "SCLIB_JOBS": str(options.jobs or -1),
+    }
+
+
+def _reproduce(options: argparse.Namespace) -> int:
+    overrides, root = _overrides(options), project.root()
+    sources = runner.find(root, options.names)
+    # Check every notebook's parameters before the first, which may take an hour, begins.
+    plan = {source: source.parameters(options.profile, overrides) for source in sources}
+    build = (options.out or root / "build").resolve()
+    out, environment = build / options.profile, _environment(options, build)
+
+    summary, failures, skips = [], 0, 0
+    for place, (source, parameters) in enumerate(plan.items(), 1):
+        print(f"[{place}/{len(plan)}] {source.name}", flush=True)
+        start = time.monotonic()
+        try:
+            made = runner.execute(source, parameters, out, environment)
+        except (datasets.DataUnavailableError, runner.NotebookError) as error:
+            skipped = isinstance(error, datasets.DataUnavailableError) and not options.names
+            skips, failures = skips + skipped, failures + (not skipped)
+            summary.append(f"{'skipped' if skipped else 'FAILED ':7} {source.name}: {error}")
+            continue
+        if options.publish:
+            runner.copy_whole(made, out, root)
+        summary.append(f"ran     {source.name} ({time.monotonic() - start:.0f} s)")
+
+    print(f"\nProfile {options.profile}:", *summary, sep="\n  ")
+    if failures + skips < len(plan):
+        where = root if options.publish else out
+        print(
+            f"Read the notebooks in {where / 'notebooks'}, and the figures in {where / 'figures'}"
+        )
+    if skips:
+        print("To fetch the missing data and run everything, add --download.")
+    return 1 if failures else 0

@@ -1,0 +1,93 @@
+"""What a notebook calls to run its grids and to save its rows, tables and figures."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from sclib import project
+from sclib.datasets import Dataset, Subset
+from sclib.experiments.grid import run_grid
+from sclib.experiments.output import replacing
+from sclib.experiments.plots import use_style
+from sclib.experiments.rows import read_rows, write_rows
+from sclib.experiments.tables import Table
+from sclib.experiments.verdicts import Verdict
+
+
+class Notebook:
+    """A notebook's link to the row store and to its output folder.
+
+    Run by hand, it writes under ``build/by-hand``. The runner directs it elsewhere.
+
+    Parameters
+    ----------
+    name : str
+        The notebook's path below ``notebooks/``, without the ending. Outputs take this stem.
+    reuse : bool
+        Take rows from ``data/results`` where they still apply, instead of computing them.
+    """
+
+    def __init__(self, name: str, *, reuse: bool = False) -> None:
+        use_style()
+        self.name = name
+        build = project.root() / "build"
+        self._folder = Path(os.environ.get("SCLIB_OUTPUT", build / "by-hand"))
+        self._store = Path(os.environ.get("SCLIB_ROWS", build / "rows.sqlite"))
+        self._n_jobs = int(os.environ.get("SCLIB_JOBS", -1))
+        self._rows: dict[str, pd.DataFrame] = {}
+        self._known = None
+        if reuse or os.environ.get("SCLIB_REUSE") == "1":
+            files = sorted((project.root() / "data" / "results").rglob("*.csv"))
+            self._known = pd.concat(map(read_rows, files)) if files else None
+
+    def run(
+        self,
+        datasets: Sequence[Dataset | Subset],
+        methods: Mapping[str, Any],
+        seeds: Iterable[int] = (0,),
+        *,
+        extras: Sequence[str] = (),
+        save: bool = True,
+    ) -> pd.DataFrame:
+        """Call :func:`run_grid`, and save its rows unless another notebook owns them."""
+        rows = run_grid(
+            datasets,
+            methods,
+            seeds,
+            store=self._store,
+            known=self._known,
+            extras=extras,
+            n_jobs=self._n_jobs,
+        )
+        if save:
+            # Keyed by the names, so that running a cell again replaces its rows.
+            self._rows[repr([*methods, *rows["dataset"].unique()])] = rows
+            path = self._folder / "data" / "results" / f"{self.name}.csv"
+            write_rows(pd.concat(self._rows.values()), path)
+        return rows
+
+    def table(self, table: Table, part: str = "") -> Table:
+        """Export a table, and return it for display."""
+        table.save(self._stem(part))
+        return table
+
+    def figure(self, figure: Figure, part: str = "") -> None:
+        """Save a figure as PNG."""
+        with replacing(Path(f"{self._stem(part)}.png")) as temporary:
+            figure.savefig(temporary, bbox_inches="tight", metadata={"Software": None})
+
+    def verdicts(self, claims: Mapping[str, Verdict], *, complete: bool = True) -> Table:
+        """Export and return the verdicts. A run that is not ``complete`` passes no judgement."""
+        lines = {
+            claim: (verdict.text if complete else "none: partial run", verdict.evidence)
+            for claim, verdict in claims.items()
+        }
+        cells = pd.DataFrame.from_dict(lines, orient="index", columns=["verdict", "evidence"])
+        return self.table(Table(cells.rename_axis("claim"), "Verdicts."), "verdicts")
+
+    def _stem(self, part: str) -> Path:
+        return self._folder / "figures" / (f"{self.name}_{part}" if part else self.name)

@@ -1,0 +1,94 @@
+"""The project's one plot style, and the pictures that notebooks share."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from sclib.datasets import Dataset
+
+WIDTH = 9.0
+# Okabe and Ito's palette, which colour-blind readers can tell apart, with black before yellow.
+_COLORS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#F0E442"]
+
+
+def use_style() -> None:
+    """Make the project's style Matplotlib's default."""
+    settings = {"figure.constrained_layout.use": True, "figure.dpi": 100, "savefig.dpi": 130}
+    settings |= {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+    sns.set_theme("paper", "ticks", _COLORS, font_scale=1.1, rc=settings)
+
+
+def _plain(text: object) -> str:
+    """Keep Matplotlib from reading dollar signs as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def image_rows(rows: Mapping[str, np.ndarray], title: str = "") -> Figure:
+    """Draw a labelled line of grey images for each entry."""
+    height, width = next(iter(rows.values())).shape[1:]
+    count = max(map(len, rows.values()))
+    sheet = np.full((len(rows) * height, count * width), np.nan)
+    for line, images in enumerate(rows.values()):
+        strip = np.hstack(list(images))
+        sheet[line * height : (line + 1) * height, : strip.shape[1]] = strip
+    figure, axes = plt.subplots(figsize=(WIDTH, 0.4 + 0.85 * WIDTH * len(sheet) / sheet.shape[1]))
+    axes.imshow(sheet, cmap="gray")
+    axes.set(xticks=[], title=_plain(title), frame_on=False)
+    axes.set_yticks((np.arange(len(rows)) + 0.5) * height, map(_plain, rows))
+    axes.tick_params(length=0)
+    return figure
+
+
+def coefficient_matrices(matrices: Mapping[str, np.ndarray], labels: np.ndarray) -> Figure:
+    """Draw the magnitudes of each matrix, with the samples sorted by ``labels``."""
+    order = np.argsort(labels, kind="stable")
+    borders = np.flatnonzero(np.diff(labels[order])) + 0.5
+    size = (WIDTH, min(6, WIDTH / len(matrices) + 0.3))
+    figure, panels = plt.subplots(1, len(matrices), figsize=size, squeeze=False)
+    for axes, (name, C) in zip(panels.flat, matrices.items(), strict=True):
+        sizes = np.abs(C[np.ix_(order, order)])
+        # A few large entries would leave the rest invisible.
+        axes.imshow(sizes, cmap="Greys", vmax=np.quantile(sizes, 0.99) or sizes.max() / 20)
+        for draw in (axes.hlines, axes.vlines):
+            draw(borders, -0.5, len(C) - 0.5, color="C0", linewidth=0.4)
+        axes.set(xticks=[], yticks=[], title=_plain(name))
+        axes.spines[:].set_visible(True)
+    return figure
+
+
+def trajectories(sequences: Sequence[Dataset]) -> Figure:
+    """Draw each sequence's tracked points, coloured by motion, with a dot at the last frame."""
+    size = (WIDTH, 0.8 * WIDTH / len(sequences) + 0.3)
+    figure, panels = plt.subplots(1, len(sequences), figsize=size, squeeze=False)
+    for axes, sequence in zip(panels.flat, sequences, strict=True):
+        tracks = sequence.X.reshape(len(sequence.X), -1, 2)
+        colors = [f"C{label}" for label in sequence.y]
+        axes.add_collection(LineCollection(list(tracks), colors=colors, linewidths=0.5, alpha=0.6))
+        axes.scatter(*tracks[:, -1].T, c=colors, s=4)
+        axes.set(xticks=[], yticks=[], title=_plain(sequence.name))
+        axes.set_aspect("equal", "datalim")
+        axes.invert_yaxis()
+        axes.spines[:].set_visible(True)
+    return figure
+
+
+def error_curves(summary: pd.DataFrame, published: pd.Series) -> Figure:
+    """Draw each method's mean error against a numeric group, and the published one dotted."""
+    figure, axes = plt.subplots(figsize=(0.75 * WIDTH, 4))
+    means = summary["mean"].clip(lower=0.05)  # A perfect score has no place on a log axis.
+    for place, method in enumerate(summary.index.unique(0)):
+        groups, color = means[method].index, f"C{place}"
+        axes.plot(groups.astype(float), means[method], "o-", color=color, label=_plain(method))
+        if method in published:
+            axes.plot(groups.astype(float), published[method].reindex(groups), ":", color=color)
+    axes.plot([], [], ":", color="gray", label="published")
+    axes.set(xlabel=_plain(summary.index.names[1]), ylabel="mean error (%)", yscale="log")
+    axes.set_xticks(summary.index.unique(1).astype(float))
+    axes.yaxis.set_major_formatter("{x:g}")
+    figure.legend(loc="outside right center")
+    return figure

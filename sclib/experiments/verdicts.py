@@ -1,0 +1,56 @@
+"""Judge a paper's claims from result rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sclib.experiments.tables import percent
+
+
+class Verdict(NamedTuple):
+    """Whether a claim holds, and the figures that say so."""
+
+    holds: bool
+    evidence: str
+    within_noise: bool = False
+
+    @property
+    def text(self) -> str:
+        """The verdict in words."""
+        words = "reproduced" if self.holds else "not reproduced"
+        return f"{words}, but within noise" if self.within_noise else words
+
+
+def paired_difference(
+    rows: pd.DataFrame, method: str, rival: str, unit: str = "dataset"
+) -> tuple[float, float, float]:
+    """Return the method's mean error less the rival's, in points, and its 95 % interval.
+
+    The interval is a bootstrap over the values of ``unit``: runs that share one, such as the
+    parts of one video, are not independent and are drawn together.
+    """
+    errors = rows.assign(error=percent(rows, "error")).groupby(["method", unit])["error"]
+    sums, counts = (table.unstack(0)[[method, rival]] for table in (errors.sum(), errors.size()))
+    if not counts[method].equals(counts[rival]):
+        raise ValueError(f"{method} and {rival} were not run on the same trials.")
+    gaps, sizes = (sums[method] - sums[rival]).to_numpy(), counts[method].to_numpy()
+    draws = np.random.default_rng(0).integers(len(gaps), size=(4000, len(gaps)))
+    low, high = np.percentile(gaps[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5])
+    return float(gaps.sum() / sizes.sum()), float(low), float(high)
+
+
+def is_lowest(rows: pd.DataFrame, method: str, unit: str | None = None) -> Verdict:
+    """Judge whether the method's mean error is below every other's.
+
+    With a ``unit`` for :func:`paired_difference`, also say if noise could explain the gap.
+    """
+    means = percent(rows, "error").groupby(rows["method"]).mean()
+    rival = str(means.drop(method).idxmin())
+    holds = bool(means[method] < means[rival])
+    evidence = f"{means[method]:.2f} against {means[rival]:.2f} for {rival}"
+    if unit is None:
+        return Verdict(holds, evidence)
+    _, low, high = paired_difference(rows, method, rival, unit)
+    evidence += f"; 95 % interval of the gap {low:+.2f} to {high:+.2f}"
+    return Verdict(holds, evidence, low <= 0 <= high)

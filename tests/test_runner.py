@@ -1,0 +1,119 @@
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from sclib import cli, runner
+
+PARAMETERS = "rate = 0.5\nflag: bool | None = True\nseeds = [0]\nlabel = 'a'"
+WRITE = """
+import os, pathlib
+figure = pathlib.Path(os.environ["SCLIB_OUTPUT"], "figures", "page.txt")
+figure.parent.mkdir(exist_ok=True)
+figure.write_text(repr([rate, flag, seeds, label]));
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    root = tmp_path / "a {clone}"
+    (root / "data").mkdir(parents=True)
+    (root / "data/published.csv").touch()
+    monkeypatch.chdir(root)
+    monkeypatch.setenv("SCLIB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("SCLIB_DATA", raising=False)
+    write(root, "page", WRITE)
+    return root
+
+
+def write(root, name, *sources):
+    cells = [new_code_cell(PARAMETERS, metadata={"tags": ["parameters"]})]
+    notebook = new_notebook(cells=cells + [new_code_cell(source) for source in sources])
+    notebook.metadata["sclib"] = {"quick": {"seeds": [7]}}
+    path = root / "notebooks" / f"{name}.ipynb"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, path)
+
+
+def reproduce(*arguments):
+    return cli.main(["reproduce", *arguments])
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_values_arrive_typed_and_the_source_is_untouched(project):
+    before = contents(project / "notebooks")
+    text = "1 \"'; import os\\"
+    assert reproduce("-p", "rate=1e-3", "-p", "flag=false", "-p", f"label={text}") == 0
+    assert (project / "build/quick/figures/page.txt").read_text() == repr([1e-3, False, [7], text])
+    assert contents(project / "notebooks") == before
+    assert not (project / "figures").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "rat=1"], "no parameter 'rat'. It declares: rate, flag, seeds, label"),
+        (["-p", "flag=maybe"], "flag takes a value like True"),
+        (["-p", "seeds=3"], "seeds takes a value like [0]"),
+        (["-p", "seeds=['x']"], "seeds takes a value like [0]"),
+        (["-p", "rate"], "KEY=VALUE"),
+        (["nothing"], "is no notebook. Choose from: page"),
+        (["--publish"], "--profile full"),
+        (["--download"], "SCLIB_OFFLINE"),
+    ],
+)
+def test_mistakes_stop_it_before_anything_runs(project, capsys, arguments, message):
+    assert reproduce(*arguments) == 2
+    assert message in capsys.readouterr().err
+    assert not (project / "build").exists()
+
+
+@pytest.mark.parametrize("ending", ["1 / 0", "import sys; sys.exit(0)", "os._exit(1)"])
+def test_a_notebook_that_does_not_finish_fails_and_replaces_nothing(project, capsys, ending):
+    for folder in ("figures", "build/full/figures"):
+        (project / folder).mkdir(parents=True)
+        (project / folder / "page.txt").write_text("earlier")
+    write(project, "page", WRITE, ending)
+    before = contents(project)
+    assert reproduce("--profile", "full", "--publish") == 1
+    assert "FAILED  page" in capsys.readouterr().out
+    after = contents(project)
+    assert after.pop(project / "build/full/failed/page.ipynb")
+    assert after == before
+
+
+def test_publishing_is_repeatable_and_leaves_no_noise(project):
+    write(project, "page", WRITE, "import sys; print(figure, file=sys.stderr); print('result')")
+    texts = []
+    for _ in range(2):
+        assert reproduce("--profile", "full", "--publish") == 0
+        texts.append((project / "notebooks/page.ipynb").read_text())
+    assert texts[0] == texts[1]
+    assert '"result\\n"' in texts[0]
+    assert project.name not in texts[0]
+    assert (project / "figures/page.txt").read_text() == "[0.5, True, [0], 'a']"
+
+
+def test_missing_data_skips_a_notebook_unless_it_was_named(project, capsys):
+    write(project, "paper/faces", "import sclib; sclib.datasets.load('orl')")
+    assert reproduce() == 0
+    summary = capsys.readouterr().out
+    assert "ran     page" in summary
+    assert "skipped paper/faces: orl lacks" in summary
+    assert reproduce("faces") == 1
+
+
+def test_names(project):
+    for name in ("one/table1", "one/table10", "two/table1", "two/.ipynb_checkpoints/table1"):
+        write(project, name)
+
+    def names(*wanted):
+        return [source.name for source in runner.find(project, list(wanted))]
+
+    assert names() == ["page", "one/table1", "one/table10", "two/table1"]
+    assert names("one/", "table10") == ["one/table1", "one/table10"]
+    assert names("notebooks/one/table1.ipynb") == ["one/table1"]
+    with pytest.raises(ValueError, match="several"):
+        names("table1")

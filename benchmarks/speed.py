@@ -87,7 +87,9 @@ def ratios() -> None:
 
 def sizes() -> None:
     """Time default fits."""
-    sets = {name: datasets.load(name) for name in ("orl", "mnist-1000", "coil20", "mnist-5000")}
+    sets = {name: datasets.load(name) for name in ("orl", "mnist-1000", "coil20")}
+    digits = datasets.load("mnist-5000")
+    sets["half of mnist-5000"] = datasets.Dataset("half", digits.X[::2], digits.y[::2])
     sets["synthetic"] = datasets.make_subspaces(10, 500, n_features=50, noise=0.1, random_state=0)
     methods = (SSC, RSSC, ERSSC, LRR, LSR, SMR)
     for method in methods:

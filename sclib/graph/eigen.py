@@ -9,7 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from sclib.graph.affinity import Matrix
 
-_DIRECT_ORDER = 1200
+# The orders up to which LAPACK is the faster, for sparse and for dense matrices.
+_DIRECT_SPARSE, _DIRECT_DENSE = 1200, 4000
 _DEGREE = 16
 _ROUNDS = 150
 _TOL = 1e-6
@@ -25,7 +26,9 @@ def leading_eigenvectors(
     large ones to a block method with a fixed cap on its work.
     """
     n = M.shape[0]
-    if n > max(_DIRECT_ORDER, 10 * count):
+    if n > _DIRECT_SPARSE and not sparse.issparse(M) and np.count_nonzero(M) < 0.05 * n * n:
+        M = sparse.csr_array(M)
+    if n > max(_DIRECT_SPARSE if sparse.issparse(M) else _DIRECT_DENSE, 10 * count):
         values, vectors = _filtered_iteration(M, count, rng)
     else:
         dense = sparse.csr_array(M).toarray() if sparse.issparse(M) else M
@@ -46,8 +49,6 @@ def _filtered_iteration(
     M: Matrix, count: int, rng: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
     """Subspace iteration with a Chebyshev polynomial that damps the unwanted eigenvalues."""
-    if not sparse.issparse(M) and np.count_nonzero(M) < 0.05 * M.size:
-        M = sparse.csr_array(M)
     block = rng.standard_normal((M.shape[0], count + max(8, count // 2)))
     for _ in range(_ROUNDS):
         block = np.ascontiguousarray(linalg.qr(block, mode="economic", check_finite=False)[0])

@@ -336,29 +336,16 @@ def _update_row(
     _add_atoms(state.expressed[i], ahead, used[:count], P)
 
 
-@_compile
-def _first_unsettled(
-    state: ScreenedRows,
-    first: int,
-    atoms: Atoms,
-    change: np.ndarray,
-    affine: bool,
-    tol: float,
-    suspect: int,
-) -> int:
-    """Return a row that fails the stopping rule, looking at ``suspect`` first, or else -1."""
-    for offset in range(len(change)):
-        i = (suspect + offset) % len(change)
-        gap = np.dot(atoms.rows, change[i])
-        gap[first + i] = 0
-        lag, value = state.lag[i], state.value[i]
-        unsettled, total = 0, 0.0
-        for j in range(len(gap)):
-            unsettled += abs(gap[j] + lag[j]) > tol
-            total += gap[j] + lag[j] + value[j]
-        if unsettled or (affine and abs(total - 1) > tol):
-            return i
-    return -1
+@_compile_bare
+def _violation(state: ScreenedRows, i: int, own: int, step: np.ndarray, affine: bool) -> float:
+    """Return how far row i is from A = B and from a sum of one, given its ``step`` dR P'."""
+    step[own] = 0
+    lag, value = state.lag[i], state.value[i]
+    worst, total = 0.0, 0.0
+    for j in range(len(step)):
+        worst = max(worst, abs(step[j] + lag[j]))
+        total += step[j] + lag[j] + value[j]
+    return max(worst, abs(total - 1)) if affine else worst
 
 
 @_compile
@@ -398,8 +385,17 @@ def gaussian_passes(
             row = pulls[k] if screened else scratch
             _update_row(state, i, atoms, row, screened, used, rule, weighted)
             k += screened
-        if count >= least:
-            suspect = _first_unsettled(state, first, atoms, change, affine, tol, suspect)
-            if suspect < 0:
+        if count < least:
+            continue
+        # The row that was worst last time usually still fails, which spares the whole product.
+        np.dot(atoms.rows, change[suspect], scratch)
+        if _violation(state, suspect, first + suspect, scratch, affine) <= tol:
+            np.dot(change, atoms.columns, pulls)
+            worst = 0.0
+            for i in range(len(change)):
+                violation = _violation(state, i, first + i, pulls[i], affine)
+                if violation > worst:
+                    suspect, worst = i, violation
+            if worst <= tol:
                 return count, True
     return most, False

@@ -1,5 +1,9 @@
 import json
+import os
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -97,6 +101,25 @@ def test_workers_give_the_serial_scores(noisy):
     methods = {"LSR": LSR(), "k-means": KMeans()}
     serial, parallel = (run_grid([data], methods, range(3), n_jobs=n) for n in (1, 2))
     pd.testing.assert_frame_equal(serial.drop(columns="seconds"), parallel.drop(columns="seconds"))
+
+
+class Mapped(KMeans):
+    def fit(self, X, y=None, sample_weight=None):
+        folder = Path(os.environ["JOBLIB_TEMP_FOLDER"])
+        self.maps_ = sum(path.is_file() for path in folder.rglob("*"))
+        return super().fit(X)
+
+
+def test_large_trials_do_not_pile_up_in_shared_memory(tmp_path):
+    script = (
+        "import numpy as np, test_grid as t;"
+        "data = t.Dataset('big', np.random.rand(20, 10_000), t.DATA.y);"
+        "print(*t.run_grid([data], {'m': t.Mapped()}, [0, 1], extras=['maps_'], n_jobs=2).extras)"
+    )
+    environment = {**os.environ, "JOBLIB_TEMP_FOLDER": str(tmp_path)}
+    command, folder = [sys.executable, "-c", script], Path(__file__).parent
+    output = subprocess.check_output(command, cwd=folder, env=environment, text=True)
+    assert output.split() == ['{"maps_":0}'] * 2
 
 
 @pytest.mark.parametrize("name", ["=1+1", "'=1", "NA", "007", 'a,"b"\nc', "-x", "人脸"])

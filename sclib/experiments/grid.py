@@ -84,7 +84,10 @@ def run_grid(
                     pending[key] = (head, data, methods[name])
 
     if pending:
-        parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+        # joblib would keep a memory map of every large X until the whole grid ends.
+        parallel = joblib.Parallel(
+            n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None
+        )
         finished = parallel(
             joblib.delayed(_run)(key, head, data.X, data.y, estimator, extras)
             for key, (head, data, estimator) in pending.items()

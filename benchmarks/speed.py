@@ -23,7 +23,7 @@ Problem = tuple[np.ndarray, int]
 
 def seconds(work: Callable[[], object]) -> float:
     """Time one call, after the pause that BLAS's threads need to stop spinning."""
-    time.sleep(0.2)
+    time.sleep(0.15)
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

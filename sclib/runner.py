@@ -187,7 +187,8 @@ def _kernel(folder: Path, environment: Mapping[str, str]) -> Iterator[None]:
 
 def _papermill(clean: Path, executed: Path, parameters: dict[str, Any], folder: Path) -> Any:
     # Its log repeats the kernel's output, and warns of parameters that we have already checked.
-    for name in ("papermill", "papermill.translators"):
+    # After Ctrl-C, asyncio's would add the interrupted cell's whole traceback.
+    for name in ("papermill", "papermill.translators", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         return papermill.execute_notebook(

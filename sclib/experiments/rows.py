@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from sclib.experiments.output import unescape_cell, write_csv
@@ -70,16 +71,17 @@ def write_rows(rows: pd.DataFrame, path: str | Path) -> None:
 
 def read_rows(path: str | Path) -> pd.DataFrame:
     """Read the rows that :func:`write_rows` wrote."""
-    rows = pd.read_csv(path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False)
+    foreign = f"{path} is not a comma-separated file of result rows with its header on line 1"
+    try:
+        rows = pd.read_csv(path, dtype=dict.fromkeys(_TEXT, str), keep_default_na=False)
+    except ValueError as error:
+        raise ValueError(f"{foreign}: {error}") from error
     if missing := [name for name in ("format", *KEY, *MEASURED) if name not in rows]:
-        raise ValueError(
-            f"{path} is not a comma-separated file of result rows with its header on the first "
-            f"line: it has no column {missing[0]!r}."
-        )
+        raise ValueError(f"{foreign}: it has no column {missing[0]!r}.")
     for name in ("format", "seed", "acc", "nmi", "ari", "f", "seconds"):
-        numbers = pd.to_numeric(rows[name], errors="coerce")
-        if numbers.isna().any():
-            place = int(numbers.isna().argmax())
+        finite = np.isfinite(pd.to_numeric(rows[name], errors="coerce"))
+        if not finite.all():
+            place = int(finite.argmin())
             raise ValueError(
                 f"{path}, row {place + 2}: {name} is {rows[name][place]!r}, no number."
             )

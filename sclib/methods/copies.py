@@ -37,7 +37,7 @@ class DistinctSamples:
         # Adding zero turns -0.0 into 0.0.
         twins = np.array([first.setdefault((row + 0.0).tobytes(), i) for i, row in enumerate(X)])
         del first
-        self._usable = X.any(axis=1) | (not linear)
+        self._usable: np.ndarray = np.any(X, axis=1) | np.full(len(X), not linear)
         self._factors = None
         if unit:
             sizes = lengths(X)

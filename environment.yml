@@ -17,6 +17,8 @@ dependencies:
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=5.9
+  - pytorch-cpu=2.13
+  - scikit-image>=0.24
   - scikit-learn>=1.6
   - scipy>=1.14
   - seaborn>=0.13

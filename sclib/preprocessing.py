@@ -22,11 +22,31 @@ def flatten(X: Any) -> Any:
     return X
 
 
-def lengths(X: np.ndarray) -> np.ndarray:
-    """Return the rows' lengths as a column, 1 for a zero row, at any scale without overflow."""
-    peaks = np.abs(X).max(axis=1, keepdims=True)
-    peaks[peaks == 0] = 1
-    return peaks * np.maximum(np.linalg.norm(X / peaks, axis=1, keepdims=True), 1)
+def row_products(X: Any, Y: Any) -> np.ndarray:
+    """Return each row's product with a vector or with Y's row, equal for equal rows."""
+    if sparse.issparse(X):
+        return X @ Y if Y.ndim == 1 else X.multiply(Y).sum(axis=1, dtype=float)
+    return np.einsum("...j,...j", X, Y, dtype=float)
+
+
+def divide_rows(X: Any, sizes: np.ndarray, dtype: Any = None) -> Any:
+    """Divide dense or CSR rows by a column of numbers, and store them as ``dtype``."""
+    if sparse.issparse(X):
+        entries = (X.data / np.repeat(sizes, np.diff(X.indptr))).astype(dtype or X.dtype)
+        return sparse.csr_array((entries, X.indices, X.indptr), X.shape)
+    return np.divide(X, sizes, out=np.empty(X.shape, dtype or X.dtype), casting="same_kind")
+
+
+def lengths(X: Any, *, of_zero: float = 1) -> np.ndarray:
+    """Return the lengths of dense or CSR rows as a column, at any scale without overflow."""
+    with np.errstate(over="ignore"):
+        sizes = np.sqrt(row_products(X, X))
+    if len(extreme := np.flatnonzero((sizes < 1e-140) | (sizes > 1e140))):
+        peaks = abs(X[extreme]).max(axis=1)
+        peaks = (peaks.toarray() if sparse.issparse(X) else peaks).ravel()
+        scaled = divide_rows(X[extreme], np.where(peaks > 0, peaks, 1)[:, None])
+        sizes[extreme] = np.where(peaks > 0, peaks * np.sqrt(row_products(scaled, scaled)), of_zero)
+    return sizes[:, None]
 
 
 class _Step(TransformerMixin, BaseEstimator):

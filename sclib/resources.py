@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
@@ -57,18 +57,35 @@ def blas_for(order: int) -> AbstractContextManager[object]:
     return _serial_blas if order < _SMALL else nullcontext()
 
 
+def batches(count: int, size: int) -> list[slice]:
+    """Cut ``range(count)`` into slices of at most ``size``."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 class Threads:
     """Threads that take over BLAS's share of the machine; made by :func:`own_threads`."""
 
     def __init__(self, count: int, pool: ThreadPoolExecutor) -> None:
         self.count = count
         self._pool = pool
+        self.abandoned = False
+
+    def check(self) -> None:
+        """End a long task early if nobody waits for it any more, as after Ctrl-C."""
+        if self.abandoned:
+            raise CancelledError
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Apply a function that releases the GIL to every item."""
         if self.count == 1 or len(items) == 1:
             return [function(item) for item in items]
-        return list(self._pool.map(function, items))
+        futures = [self._pool.submit(function, item) for item in items]
+        for future in futures:
+            # On Windows, and so in Jupyter there, an endless wait does not notice Ctrl-C.
+            while not wait([future], timeout=0.1).done:
+                pass
+            future.result()
+        return [future.result() for future in futures]
 
 
 @contextmanager
@@ -79,9 +96,11 @@ def own_threads() -> Iterator[Threads]:
     """
     with _serial_blas as count:
         pool = ThreadPoolExecutor(count)
+        threads = Threads(count, pool)
         try:
-            yield Threads(count, pool)
+            yield threads
         finally:
+            threads.abandoned = True
             pool.shutdown(cancel_futures=True)
 
 

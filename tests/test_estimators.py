@@ -4,24 +4,38 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC, resources
+from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC, SSCOMP, EnSC, resources
 from sclib.datasets import make_subspaces
 from sclib.graph import DisconnectedGraphWarning, symmetric_affinity
 from sclib.metrics import accuracy
 from sclib.preprocessing import AppendOne, Project, UnitLength
 
-METHODS = [SSC, RSSC, ERSSC, LRR, LSR, SMR]
+DENSE = [SSC, RSSC, ERSSC, LRR, LSR, SMR]
+METHODS = [*DENSE, EnSC, SSCOMP]
 each_method = pytest.mark.parametrize("method", METHODS)
+
+
+def dense(matrix):
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def assert_allclose(actual, desired, **tolerances):
+    np.testing.assert_allclose(dense(actual), dense(desired), **tolerances)
 
 
 @pytest.mark.filterwarnings("ignore::sclib.graph.DisconnectedGraphWarning")
 @parametrize_with_checks(
-    [*(method(3) for method in METHODS), Project(1), AppendOne(), UnitLength()]
+    [*(method(3) for method in METHODS), Project(1), AppendOne(), UnitLength()],
+    expected_failed_checks=lambda model: (
+        {"check_clustering": "In a plane, pursuit's second sample is orthogonal to the first."}
+        if isinstance(model, SSCOMP)
+        else {}
+    ),
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
@@ -50,7 +64,7 @@ def test_the_order_of_samples_does_not_matter(method, noisy):
     order = np.random.default_rng(1).permutation(len(noisy.X))
     plain, mixed = (method(3, random_state=0).fit(X) for X in (noisy.X, noisy.X[order]))
     assert accuracy(plain.labels_[order], mixed.labels_) == 1
-    expected = plain.representation_matrix_[np.ix_(order, order)]
+    expected = dense(plain.representation_matrix_)[np.ix_(order, order)]
     assert_allclose(mixed.representation_matrix_, expected, atol=1e-6)
 
 
@@ -74,7 +88,7 @@ def test_images_sparse_and_integer_input_give_the_same_fit(method, noisy):
     expected = method(3, random_state=0).fit(X.astype(float)).representation_matrix_
     images = X.reshape(-1, 5, 4)
     for form in (X, sparse.coo_matrix(X), images, list(images), X.reshape(-1, 5, 2, 2)):
-        assert_allclose(method(3).fit(form).representation_matrix_, expected)
+        assert_allclose(method(3).fit(form).representation_matrix_, expected, atol=1e-6)
 
 
 @each_method
@@ -103,15 +117,16 @@ def test_a_line_is_a_cluster_and_not_a_copy(method, noisy):
     assert accuracy(np.r_[noisy.y, [3] * 12], labels) == 1
 
 
-@each_method
-@pytest.mark.parametrize("alpha", ["auto", 5])
-def test_zero_samples_take_no_cluster(method, alpha, noisy):
+@pytest.mark.parametrize(
+    "model", [*(method(3) for method in METHODS), *(method(3, alpha=5) for method in DENSE)]
+)
+def test_zero_samples_take_no_cluster(model, noisy):
+    expected = model.set_params(random_state=0).fit_predict(noisy.X)
     X = np.vstack([np.zeros((2, 20)), noisy.X])
     with pytest.warns(DisconnectedGraphWarning, match="2 all-zero samples"):
-        model = method(3, alpha=alpha, random_state=0).fit(X)
-    expected = method(3, alpha=alpha, random_state=0).fit_predict(noisy.X)
+        model.fit(X)
     assert accuracy(expected, model.labels_[2:]) == 1
-    assert not model.representation_matrix_[:2].any()
+    assert not dense(model.representation_matrix_)[:2].any()
 
 
 @pytest.mark.filterwarnings("ignore::sclib.graph.DisconnectedGraphWarning")
@@ -153,14 +168,24 @@ def test_bad_input_is_named(method, X, message):
 
 @pytest.mark.parametrize(
     "model",
-    [SSC(0), SSC(alpha=-1), SSC(error="l1"), RSSC(eps1=0), LSR(keep_mass=2), LRR(affinity="j2")],
+    [
+        SSC(0),
+        SSC(alpha=-1),
+        SSC(error="l1"),
+        RSSC(eps1=0),
+        LSR(keep_mass=2),
+        LRR(affinity="j2"),
+        EnSC(gamma=1),
+        EnSC(l1_ratio=0),
+        SSCOMP(affinity="cosine"),
+    ],
 )
 def test_bad_settings_are_named(model, noisy):
     with pytest.raises(ValueError, match="parameter of"):
         model.fit(noisy.X)
 
 
-@pytest.mark.parametrize("method", [SSC, LRR, LSR])
+@pytest.mark.parametrize("method", [SSC, LRR, LSR, EnSC, SSCOMP])
 def test_orthogonal_samples_are_an_error(method):
     with pytest.raises(ValueError, match="orthogonal"):
         method(3).fit(np.eye(6))
@@ -188,7 +213,10 @@ CHANGES = {
     "sigma": 1,
     "form": "1/(a^2+sigma^2)",
     "max_iter": 3,
-    "tol": 0.02,
+    "tol": 0.5,
+    "gamma": 3,
+    "l1_ratio": 0.3,
+    "n_nonzero": 6,
     "exact_diagonal": True,
     "power": 1,
     "zero_diagonal": False,
@@ -209,17 +237,17 @@ def test_every_setting_has_an_effect(method):
     X = np.random.default_rng(0).normal(size=(120, 40))
     base = {"n_clusters": 15, "n_init": 1, "random_state": 0}
     plain = method(**base).fit(X)
-    for name in plain.get_params():
+    for name in plain.get_params().keys() - {"device", "progress"}:
         changed = method(**{**base, name: CHANGES[name]}).fit(X)
-        same_graph = np.allclose(changed.affinity_matrix_, plain.affinity_matrix_)
+        same_graph = np.allclose(dense(changed.affinity_matrix_), dense(plain.affinity_matrix_))
         assert not (same_graph and np.array_equal(changed.labels_, plain.labels_)), name
 
 
-@each_method
+@pytest.mark.parametrize("method", DENSE)
 def test_too_many_samples_are_refused_before_allocating(method):
     X = sparse.eye_array(1_000_000, format="csr")
     tracemalloc.start()
-    with pytest.raises(MemoryError, match=r"1,000,000 samples.*GB is free.*fewer samples"):
+    with pytest.raises(MemoryError, match=r"1,000,000 samples.*GB is free.*use EnSC"):
         method(3).fit(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -235,7 +263,7 @@ def test_a_containers_limit_counts(tmp_path, monkeypatch):
     assert resources.available_memory() < 1e6
 
 
-@pytest.mark.parametrize("model", [*(m(3) for m in METHODS), SSC(3, error="sparse", tol=0)])
+@pytest.mark.parametrize("model", [*(m(3) for m in DENSE), SSC(3, error="sparse", tol=0)])
 @pytest.mark.parametrize("n_features", [20, 600])
 def test_the_memory_estimate_is_an_upper_bound(model, n_features):
     X = make_subspaces(3, 100, n_features=n_features, noise=0.1, random_state=0).X

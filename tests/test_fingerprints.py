@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC
+from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC, SSCOMP, EnSC
 from sclib.preprocessing import AppendOne, Project, UnitLength
 
 RECORDED = json.loads(Path(__file__).with_name("fingerprints.json").read_text())
@@ -21,6 +21,8 @@ CASES = {
         {"alpha": 0.1, "zero_diagonal": False, "keep_largest": None, "affinity": "symmetric"},
     ],
     SMR: [{}, {"alpha": 20, "affinity": "j2"}, {"alpha": 20, "affinity": "j2_scaled"}],
+    EnSC: [{}, {"gamma": 30, "l1_ratio": 0.8, "keep_largest": None}],
+    SSCOMP: [{}, {"n_nonzero": 8, "tol": 0.01}],
     Project: [{}, {"n_clusters": 1, "centered": True}],
     AppendOne: [{}],
     UnitLength: [{}],

@@ -1,16 +1,25 @@
 """Leading eigenvectors of a normalised affinity, repeated eigenvalues included."""
 
 import warnings
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numba import njit
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from sclib.graph.affinity import Matrix
+from sclib.resources import Threads, batches, own_threads
 
 # The orders up to which LAPACK is the faster, for sparse and for dense matrices.
-_DIRECT_SPARSE, _DIRECT_DENSE = 1200, 4000
+_DIRECT_SPARSE, _DIRECT_DENSE = 400, 4000
+# The order from which a mostly empty dense matrix is worth converting.
+_CONVERT = 1200
+# Multiplications in a sparse product that are worth a thread.
+_PER_THREAD = 10**6
 _DEGREE = 16
 _ROUNDS = 150
 _TOL = 1e-6
@@ -26,10 +35,11 @@ def leading_eigenvectors(
     large ones to a block method with a fixed cap on its work.
     """
     n = M.shape[0]
-    if n > _DIRECT_SPARSE and not sparse.issparse(M) and np.count_nonzero(M) < 0.05 * n * n:
-        M = sparse.csr_array(M)
+    if sparse.issparse(M) or (n > _CONVERT and np.count_nonzero(M) < 0.05 * n * n):
+        M = sparse.csr_array(M, dtype=float)
     if n > max(_DIRECT_SPARSE if sparse.issparse(M) else _DIRECT_DENSE, 10 * count):
-        values, vectors = _filtered_iteration(M, count, rng)
+        with own_threads() if sparse.issparse(M) else nullcontext() as threads:
+            values, vectors = _filtered_iteration(partial(_step, M, threads), n, count, rng)
     else:
         dense = sparse.csr_array(M).toarray() if sparse.issparse(M) else M
         values, vectors = _direct(dense, count)
@@ -45,14 +55,54 @@ def _direct(M: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return linalg.eigh(M, driver="evd")
 
 
+def _step(
+    M: Any, threads: Threads | None, block: np.ndarray, shift: float, gain: float, out: np.ndarray
+) -> np.ndarray:
+    """Overwrite ``out`` with ``gain * (M - shift I) @ block - out``, and return it."""
+    if threads is None:
+        return np.subtract(gain * (M @ block - shift * block), out, out=out)
+
+    def fill(rows: slice) -> None:
+        arguments = (M.indptr, M.indices, M.data, block, shift, gain, out)
+        _sparse_step(*arguments, rows.start, rows.stop)
+
+    count = min(threads.count, 1 + M.nnz * block.shape[1] // _PER_THREAD)
+    threads.map(fill, batches(len(out), -(-len(out) // count)))
+    return out
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+def _sparse_step(
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    data: np.ndarray,
+    block: np.ndarray,
+    shift: float,
+    gain: float,
+    out: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Do :func:`_step` on some rows, eight columns at a time so that the sums stay in registers."""
+    for i in range(start, stop):
+        for first in range(0, block.shape[1], 8):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = 0.0
+            for p in range(np.uint64(indptr[i]), np.uint64(indptr[i + 1])):
+                w, x = data[p], block[np.uint64(indices[p]), first:]
+                s0, s1, s2, s3 = s0 + w * x[0], s1 + w * x[1], s2 + w * x[2], s3 + w * x[3]
+                s4, s5, s6, s7 = s4 + w * x[4], s5 + w * x[5], s6 + w * x[6], s7 + w * x[7]
+            for k, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+                out[i, first + k] = gain * (total - shift * block[i, first + k]) - out[i, first + k]
+
+
 def _filtered_iteration(
-    M: Matrix, count: int, rng: np.random.RandomState
+    step: Callable[..., np.ndarray], n: int, count: int, rng: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
     """Subspace iteration with a Chebyshev polynomial that damps the unwanted eigenvalues."""
-    block = rng.standard_normal((M.shape[0], count + max(8, count // 2)))
+    block = rng.standard_normal((n, 8 * -(-(count + max(6, count // 2)) // 8)))
     for _ in range(_ROUNDS):
         block = np.ascontiguousarray(linalg.qr(block, mode="economic", check_finite=False)[0])
-        image = M @ block
+        image = step(block, 0.0, 1.0, np.zeros_like(block))
         values, rotation = np.linalg.eigh(block.T @ image)
         block, image = block @ rotation, image @ rotation
         residual = np.linalg.norm((image - block * values)[:, -count:], axis=0).max()
@@ -63,9 +113,9 @@ def _filtered_iteration(
         center, radius = (edge - 1) / 2, (edge + 1) / 2
         # Growth at 1 is capped, or the leading vector would swamp the rest in rounding.
         degree = int(np.clip(18 / np.arccosh((1 - center) / radius), 2, _DEGREE))
-        before, filtered = block, (image - center * block) / radius
+        before, filtered = block.copy(), (image - center * block) / radius
         for _ in range(degree - 1):
-            before, filtered = filtered, (M @ filtered - center * filtered) * (2 / radius) - before
+            before, filtered = filtered, step(filtered, center, 2 / radius, before)
         ritz, block = block, filtered
     warnings.warn(
         f"The graph's eigenvectors reached a residual of only {residual:.1e}. It has no clear "

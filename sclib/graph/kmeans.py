@@ -4,10 +4,16 @@ On a spectral embedding of a few hundred samples, scikit-learn's set-up for each
 costs as much as a whole sparse solve.
 """
 
+from operator import itemgetter
+
 import numpy as np
 from numba import njit
 from sklearn.utils import check_random_state
 
+from sclib.resources import batches, own_threads
+
+# Coordinates past which restarts are worth spreading over threads.
+_THREADED = 4000
 _compile = njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
 
 
@@ -28,12 +34,18 @@ def kmeans(
         raise ValueError(f"n_init must be at least 1, not {n_init}.")
     points = np.ascontiguousarray(points - points.mean(axis=0), dtype=float)
     shape = (n_init, n_clusters, 2 + int(np.log(n_clusters)))
-    best, least = np.empty(0, np.int64), np.inf
-    for draws in check_random_state(random_state).random_sample(shape):
-        labels, inertia = _lloyd(points, _seed(points, draws))
-        if inertia < least:
-            best, least = labels, inertia
-    return best
+    draws = check_random_state(random_state).random_sample(shape)
+
+    def restart(start: np.ndarray) -> tuple[np.ndarray, float]:
+        threads.check()
+        return _lloyd(points, _seed(points, start))
+
+    def best_of(part: slice) -> tuple[np.ndarray, float]:
+        return min(map(restart, draws[part]), key=itemgetter(1))
+
+    with own_threads() as threads:
+        count = threads.count if points.size > _THREADED else 1
+        return min(threads.map(best_of, batches(n_init, -(-n_init // count))), key=itemgetter(1))[0]
 
 
 @_compile

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,11 +17,10 @@ from sclib.graph.affinity import Matrix
 from sclib.graph.spectral import EMBEDDINGS, Embedding
 from sclib.methods.copies import DistinctSamples
 from sclib.preprocessing import flatten
-from sclib.resources import blas_for, require_memory
+from sclib.resources import blas_for
 from sclib.solvers import Solution
 
-Alpha: TypeAlias = float | Literal["auto"]
-Affinity: TypeAlias = str | Callable[[np.ndarray], Matrix]
+Affinity: TypeAlias = str | Callable[[Any], Matrix]
 Seed: TypeAlias = int | np.random.RandomState | None
 
 COUNT = Interval(Integral, 1, None, closed="left")
@@ -40,10 +39,6 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
     ----------
     n_clusters : int
         The number of subspaces.
-    alpha : float or "auto"
-        The trade-off in the method's objective. A number applies to the data as passed.
-        "auto" scales the samples to unit length (unless the model is affine) and takes the
-        method's default value, so the result does not depend on the data's scale.
     keep_mass : float in (0, 1]
         Keep each sample's largest coefficients up to this share of their l1 norm.
     keep_largest : int or None
@@ -63,9 +58,9 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
         Clusters numbered from 0 in order of first appearance.
     n_clusters_ : int
         The number of clusters.
-    representation_matrix_ : ndarray of shape (n, n)
+    representation_matrix_ : dense or sparse array of shape (n, n)
         C, before any thresholding, with X close to ``C @ X`` for X as passed.
-    affinity_matrix_ : ndarray of shape (n, n)
+    affinity_matrix_ : dense or sparse array of shape (n, n)
         The graph that was cut.
     n_iter_ : int
         The solver's passes; 1 for a closed form.
@@ -75,10 +70,8 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
 
     # Raise a method's version whenever its results change: stored rows then go out of use.
     version: ClassVar[int]
-    _auto_alpha: ClassVar[float]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_clusters": [COUNT],
-        "alpha": [POSITIVE, StrOptions({"auto"})],
         "keep_mass": [Interval(Real, 0, 1, closed="right")],
         "keep_largest": [COUNT, None],
         "affinity": [StrOptions(set(graph.AFFINITIES)), callable],
@@ -88,7 +81,6 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
     }
 
     n_clusters: int
-    alpha: Alpha
     keep_mass: float
     keep_largest: int | None
     affinity: Affinity
@@ -102,14 +94,21 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
             setattr(self, name, arguments[name])
 
     @abstractmethod
-    def _solve(self, X: np.ndarray, alpha: float) -> Solution:
+    def _converted(self, X: Any) -> Any:
+        """Return valid samples in the form that the solver takes, if memory allows the fit."""
+
+    @abstractmethod
+    def _scaling(self) -> dict[str, Any]:
+        """Return the keywords for :class:`DistinctSamples`."""
+
+    @abstractmethod
+    def _solve(self, X: Any) -> Solution:
         """Return the coefficients of distinct samples."""
 
-    def _peak_floats(self, n: int, d: int) -> int:
-        """Return a bound on the float64 numbers that a fit holds at once."""
-        return 8 * n * n + 8 * n * d
+    def _why_no_links(self) -> str:
+        return "The samples are all orthogonal."
 
-    def _graph(self, C: np.ndarray, X: np.ndarray) -> Matrix:
+    def _graph(self, C: Any, X: Any) -> Matrix:
         """Return the affinity of the kept coefficients."""
         if callable(self.affinity):
             return self.affinity(C)
@@ -120,22 +119,25 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: None = None) -> Self:
         """Cluster the rows of X. ``y`` is ignored."""
         self._validate_params()
-        X = self._checked(X)
-        linear = not getattr(self, "affine", False)
-        distinct = DistinctSamples(
-            X, self.n_clusters, linear=linear, unit=linear and self.alpha == "auto"
-        )
-        if len(distinct.X) < max(2, self.n_clusters):
+        X = validate_data(self, flatten(X), accept_sparse="csr", ensure_min_samples=2)
+        n, scaling = X.shape[0], self._scaling()
+        if n < self.n_clusters:
+            raise ValueError(f"Cannot make n_clusters={self.n_clusters} clusters of {n} samples.")
+        distinct = DistinctSamples(self._converted(X), self.n_clusters, **scaling)
+        X, count = distinct.X, len(distinct.originals)
+        if count < max(2, self.n_clusters):
             raise ValueError(
-                f"Cannot make n_clusters={self.n_clusters} clusters: of {len(X)} samples, only "
-                f"{len(distinct.X)} are distinct{' and not all zero' * linear}."
+                f"Cannot make n_clusters={self.n_clusters} clusters: of {n} samples, only "
+                f"{count} are distinct{' and not all zero' * scaling['linear']}."
             )
-        X = distinct.X
-        alpha = self._auto_alpha if self.alpha == "auto" else self.alpha
 
-        C, self.n_iter_, self.converged_ = self._solve(X, float(alpha))
-        self._require_links(C)
-        with blas_for(len(X)):
+        C, self.n_iter_, self.converged_ = self._solve(X)
+        if self.n_clusters < count and not _has_links(C):
+            raise ValueError(
+                "No sample is expressed by another, so there is nothing to cluster. "
+                + self._why_no_links()
+            )
+        with blas_for(count):
             kept = graph.keep_mass(C, self.keep_mass)
             if self.keep_largest is not None:
                 kept = graph.keep_largest(kept, self.keep_largest)
@@ -155,30 +157,16 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
         self.n_clusters_ = self.n_clusters
         return self
 
-    def _checked(self, X: Any) -> np.ndarray:
-        X = validate_data(self, flatten(X), accept_sparse="csr", ensure_min_samples=2)
-        n, d = X.shape
-        if n < self.n_clusters:
-            raise ValueError(f"Cannot make n_clusters={self.n_clusters} clusters of {n} samples.")
-        require_memory(
-            8 * self._peak_floats(n, d),
-            f"{type(self).__name__} on {n:,} samples of {d:,} features",
-            "It works on dense n by n matrices: fit it on fewer samples or features.",
-        )
-        return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X, dtype=float)
-
-    def _require_links(self, C: np.ndarray) -> None:
-        sizes = np.abs(C)
-        largest = sizes.max()
-        np.fill_diagonal(sizes, 0)
-        if not sizes.max() > 1e-10 * largest and self.n_clusters < len(C):
-            raise ValueError(
-                f"With alpha={self.alpha!r}, no sample is expressed by another, so there is "
-                "nothing to cluster. Either alpha does not suit the data's scale, or the samples "
-                "are all orthogonal."
-            )
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _has_links(C: Any) -> bool:
+    if sparse.issparse(C):
+        return C.nnz > 0
+    sizes = np.abs(C)
+    largest = sizes.max()
+    np.fill_diagonal(sizes, 0)
+    return sizes.max() > 1e-10 * largest

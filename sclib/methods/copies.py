@@ -4,6 +4,7 @@ Under a sparse penalty, copies express only each other, and so would take up a c
 """
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,10 +12,13 @@ from scipy import sparse
 from sclib.graph import DisconnectedGraphWarning
 from sclib.graph.affinity import Matrix
 from sclib.graph.spectral import by_first_appearance
-from sclib.preprocessing import lengths
+from sclib.preprocessing import divide_rows, lengths, row_products
+from sclib.resources import batches
 
 # More multiples of one sample than this may be a cluster of their own: a line.
 _MOST_MULTIPLES = 4
+# Unit vectors this close are equal up to rounding.
+_SAME = 2e-12**0.5
 
 
 class DistinctSamples:
@@ -22,7 +26,7 @@ class DistinctSamples:
 
     Parameters
     ----------
-    X : ndarray of shape (n, d)
+    X : ndarray or canonical CSR array of shape (n, d)
         All the samples. It is not changed.
     n_clusters : int
         Multiples of a sample are merged only while they are too few to be a cluster.
@@ -30,29 +34,36 @@ class DistinctSamples:
         Leave out all-zero samples, which lie in every linear subspace.
     unit : bool
         Scale to unit length, and count a sample's multiples as copies too.
+    dtype : type
+        The precision of the scaled samples.
     """
 
-    def __init__(self, X: np.ndarray, n_clusters: int, *, linear: bool, unit: bool) -> None:
-        first: dict[bytes, int] = {}
-        # Adding zero turns -0.0 into 0.0.
-        twins = np.array([first.setdefault((row + 0.0).tobytes(), i) for i, row in enumerate(X)])
-        del first
-        self._usable: np.ndarray = np.any(X, axis=1) | np.full(len(X), not linear)
+    def __init__(
+        self, X: Any, n_clusters: int, *, linear: bool, unit: bool, dtype: type = np.float64
+    ) -> None:
+        n, d = X.shape
+        sizes = lengths(X, of_zero=0)
+        self._usable: np.ndarray = (sizes[:, 0] > 0) | (not linear)
+        sizes[sizes == 0] = 1
+        # Equal rows are neighbours along any direction. A fixed one keeps the fit deterministic.
+        direction = np.sin(np.arange(1, d + 1) ** 2.0) / np.sqrt(d)
+        position = np.abs(row_products(X, direction)) / sizes[:, 0]
+        twins = _merge_copies(X, position)
         self._factors = None
         if unit:
-            sizes = lengths(X)
-            X = X / sizes
-            twins = _merge_multiples(X, np.unique(twins[self._usable]), n_clusters)[twins]
-            self._factors = np.copysign(sizes, np.einsum("ij,ij->i", X, X[twins])[:, None])
-        self._originals = np.unique(twins[self._usable])
-        self._source = np.where(self._usable, np.searchsorted(self._originals, twins), 0)
-        self.X = X[self._originals]
+            X = divide_rows(X, sizes, dtype)
+            rows = np.unique(twins[self._usable])
+            twins = _merge_multiples(X, rows, position, n_clusters)[twins]
+            moved = np.flatnonzero(twins != np.arange(n))
+            sizes[moved, 0] = np.copysign(sizes[moved, 0], row_products(X[moved], X[twins[moved]]))
+            self._factors = sizes[:, 0]
+        self.originals = np.unique(twins[self._usable])
+        self._source = np.where(self._usable, np.searchsorted(self.originals, twins), 0)
+        self.X = X if len(self.originals) == n else X[self.originals]
 
-    def restore(
-        self, labels: np.ndarray, C: np.ndarray, W: Matrix
-    ) -> tuple[np.ndarray, np.ndarray, Matrix]:
+    def restore(self, labels: np.ndarray, C: Any, W: Matrix) -> tuple[np.ndarray, Matrix, Matrix]:
         """Return the labels, coefficients and affinity of all the samples, at their own scale."""
-        usable, source = self._usable, self._source
+        usable, source, factors = self._usable, self._source, self._factors
         if not usable.all():
             warnings.warn(
                 f"{np.sum(~usable)} all-zero samples (the first is row {usable.argmin()}) lie in "
@@ -63,24 +74,63 @@ class DistinctSamples:
         if len(labels) < len(source):
             largest = np.bincount(labels).argmax()
             labels = by_first_appearance(np.where(usable, labels[source], largest))
-            rows, C = C[source[usable]], np.zeros((len(source), len(source)))
-            C[np.ix_(usable, self._originals)] = rows
-            W = (sparse.csr_array(W) if sparse.issparse(W) else W)[np.ix_(source, source)]
-            W = W * usable * usable[:, None]
-        if self._factors is not None:
-            C = C * self._factors
-            C /= self._factors.T
+            C = self._spread(C)
+            if sparse.issparse(W):
+                # Linking copies to copies as well could make a sparse graph dense.
+                links = self._spread(W)
+                W = links.maximum(links.T)
+            else:
+                W = W[np.ix_(source, source)] * usable * usable[:, None]
+        if factors is not None and sparse.issparse(C):
+            C = C.copy()
+            C.data *= np.repeat(factors, np.diff(C.indptr)) / factors[C.indices]
+        elif factors is not None:
+            C = C * factors[:, None]
+            C /= factors
         return labels, C, W
 
+    def _spread(self, matrix: Any) -> Any:
+        """Give each sample its original's row, with entries in the originals' columns."""
+        n = len(self._source)
+        if sparse.issparse(matrix):
+            rows = sparse.csr_array(matrix)[self._source]
+            rows.data *= np.repeat(self._usable, np.diff(rows.indptr))
+            rows.eliminate_zeros()
+            columns = self.originals[rows.indices].astype(rows.indices.dtype)
+            return sparse.csr_array((rows.data, columns, rows.indptr), (n, n))
+        spread = np.zeros((n, n))
+        spread[np.ix_(self._usable, self.originals)] = matrix[self._source[self._usable]]
+        return spread
 
-def _merge_multiples(X: np.ndarray, rows: np.ndarray, n_clusters: int) -> np.ndarray:
+
+def _merge_copies(X: Any, position: np.ndarray) -> np.ndarray:
+    """Map each row to the first that equals it."""
+    order = np.argsort(position)
+    tied = np.flatnonzero(np.diff(position[order]) < 1e-14)
+    twins = np.arange(len(position))
+    first: dict[bytes, int] = {}
+    for i in np.union1d(order[tied], order[tied + 1]):
+        if sparse.issparse(X):
+            entries = slice(X.indptr[i], X.indptr[i + 1])
+            content = X.indices[entries].tobytes() + X.data[entries].tobytes()
+        else:
+            content = (X[i] + 0.0).tobytes()  # Adding zero turns -0.0 into 0.0.
+        twins[i] = first.setdefault(content, i)
+    return twins
+
+
+def _merge_multiples(X: Any, rows: np.ndarray, position: np.ndarray, n_clusters: int) -> np.ndarray:
     """Map each of these unit-length rows to the first that equals it, up to sign and rounding."""
-    # Equal rows are neighbours along any direction. A fixed one keeps the fit deterministic.
-    order = rows[np.argsort(np.abs(X @ np.sin(np.arange(1, X.shape[1] + 1) ** 2.0))[rows])]
-    apart = np.abs(np.einsum("ij,ij->i", X[order[1:]], X[order[:-1]])) < 1 - 1e-12
+    order = rows[np.argsort(position[rows])]
+    same = np.diff(position[order]) < _SAME
+    near = np.flatnonzero(same)
+    for part in batches(len(near), 1024):
+        left, right = X[order[near[part]]], X[order[near[part] + 1]]
+        apart = left - divide_rows(right, np.copysign(1, row_products(left, right))[:, None])
+        same[near[part]] = row_products(apart, apart) < _SAME**2
     most = min(_MOST_MULTIPLES, len(rows) / (2 * n_clusters))
-    target = np.arange(len(X))
-    for group in np.split(order, np.flatnonzero(apart) + 1):
-        if 1 < len(group) <= most:
-            target[group] = group.min()
+    target = np.arange(len(position))
+    for start, end in np.flatnonzero(np.diff(np.r_[False, same, False])).reshape(-1, 2):
+        if end - start < most // 1:
+            target[order[start : end + 1]] = order[start : end + 1].min()
     return target

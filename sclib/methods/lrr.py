@@ -7,17 +7,18 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, POSITIVE, Affinity, Alpha, Seed, SelfExpressiveClustering
+from sclib.methods.base import COUNT, POSITIVE, Affinity, Seed
+from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Solution, low_rank_self_expression
 
 
-class LRR(SelfExpressiveClustering):
+class LRR(DenseClustering):
     """Low-rank representation (Liu, Lin, Yan, Sun, Yu and Ma, 2013).
 
     Minimises ``|C|_* + alpha sum_i |x_i - c_i X|_2``, to a certified duality gap.
 
     The other parameters and the attributes are those of
-    :class:`~sclib.methods.SelfExpressiveClustering`.
+    :class:`~sclib.methods.DenseClustering` and :class:`~sclib.methods.SelfExpressiveClustering`.
 
     Parameters
     ----------
@@ -35,7 +36,7 @@ class LRR(SelfExpressiveClustering):
     version = 1
     _auto_alpha = 1.0
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SelfExpressiveClustering._parameter_constraints,
+        **DenseClustering._parameter_constraints,
         "max_iter": [COUNT],
         "tol": [POSITIVE],
         "power": [POSITIVE],
@@ -61,8 +62,8 @@ class LRR(SelfExpressiveClustering):
     def _peak_floats(self, n: int, d: int) -> int:
         return super()._peak_floats(n, d) + 16 * n * min(n, d)
 
-    def _solve(self, X: np.ndarray, alpha: float) -> Solution:
-        solution = low_rank_self_expression(X, alpha, max_iter=self.max_iter, tol=self.tol)
+    def _solve(self, X: np.ndarray) -> Solution:
+        solution = low_rank_self_expression(X, self._alpha, max_iter=self.max_iter, tol=self.tol)
         if not solution.converged:
             warnings.warn(
                 f"LRR did not reach tol={self.tol} in {self.max_iter} passes: raise max_iter.",

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import Affinity, Alpha, Seed, SelfExpressiveClustering
+from sclib.methods.base import Affinity, Seed
+from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Solution, ridge_self_expression
 
 
-class LSR(SelfExpressiveClustering):
+class LSR(DenseClustering):
     """Subspace clustering by least squares regression (Lu et al., 2012).
 
     Minimises ``|X - C X|_F^2 + alpha |C|_F^2`` in closed form. By default each sample keeps its
@@ -17,7 +18,7 @@ class LSR(SelfExpressiveClustering):
     ``keep_largest=None, affinity="symmetric", embedding="random_walk"``.
 
     The other parameters and the attributes are those of
-    :class:`~sclib.methods.SelfExpressiveClustering`.
+    :class:`~sclib.methods.DenseClustering` and :class:`~sclib.methods.SelfExpressiveClustering`.
 
     Parameters
     ----------
@@ -30,7 +31,7 @@ class LSR(SelfExpressiveClustering):
     version = 1
     _auto_alpha = 1.0
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SelfExpressiveClustering._parameter_constraints,
+        **DenseClustering._parameter_constraints,
         "zero_diagonal": ["boolean"],
     }
 
@@ -49,5 +50,5 @@ class LSR(SelfExpressiveClustering):
     ) -> None:
         self._store(locals())
 
-    def _solve(self, X: np.ndarray, alpha: float) -> Solution:
-        return ridge_self_expression(X, alpha, zero_diagonal=self.zero_diagonal)
+    def _solve(self, X: np.ndarray) -> Solution:
+        return ridge_self_expression(X, self._alpha, zero_diagonal=self.zero_diagonal)

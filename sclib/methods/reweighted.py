@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Literal
 from sklearn.utils._param_validation import StrOptions
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import NON_NEGATIVE, POSITIVE, Affinity, Alpha, Seed
+from sclib.methods.base import NON_NEGATIVE, POSITIVE, Affinity, Seed
+from sclib.methods.dense import Alpha
 from sclib.methods.ssc import SSC
 from sclib.solvers import Reweighting
 

@@ -8,19 +8,20 @@ from sklearn.utils._param_validation import StrOptions
 from sclib import graph
 from sclib.graph.affinity import Matrix
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, POSITIVE, Affinity, Alpha, Seed, SelfExpressiveClustering
+from sclib.methods.base import COUNT, POSITIVE, Affinity, Seed
+from sclib.methods.dense import Alpha, DenseClustering
 from sclib.preprocessing import lengths
 from sclib.solvers import Solution, smooth_self_expression
 
 
-class SMR(SelfExpressiveClustering):
+class SMR(DenseClustering):
     """Smooth representation clustering (Hu, Lin, Feng and Zhou, 2014).
 
     Minimises ``alpha |X - C X|_F^2 + tr(C' (L + epsilon I) C)`` in closed form. L is the
     Laplacian of the nearest-neighbour graph, so close samples get similar coefficients.
 
     The other parameters and the attributes are those of
-    :class:`~sclib.methods.SelfExpressiveClustering`.
+    :class:`~sclib.methods.DenseClustering` and :class:`~sclib.methods.SelfExpressiveClustering`.
 
     Parameters
     ----------
@@ -41,7 +42,7 @@ class SMR(SelfExpressiveClustering):
     version = 1
     _auto_alpha = 1.0
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SelfExpressiveClustering._parameter_constraints,
+        **DenseClustering._parameter_constraints,
         "n_neighbors": [COUNT],
         "epsilon": [POSITIVE],
         "power": [POSITIVE],
@@ -65,8 +66,10 @@ class SMR(SelfExpressiveClustering):
     ) -> None:
         self._store(locals())
 
-    def _solve(self, X: np.ndarray, alpha: float) -> Solution:
-        return smooth_self_expression(X, alpha, n_neighbors=self.n_neighbors, epsilon=self.epsilon)
+    def _solve(self, X: np.ndarray) -> Solution:
+        return smooth_self_expression(
+            X, self._alpha, n_neighbors=self.n_neighbors, epsilon=self.epsilon
+        )
 
     def _graph(self, C: np.ndarray, X: np.ndarray) -> Matrix:
         if self.affinity in ("j2", "j2_scaled"):

@@ -6,11 +6,12 @@ import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Alpha, Seed, SelfExpressiveClustering
+from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Seed
+from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Reweighting, Solution, sparse_self_expression
 
 
-class SSC(SelfExpressiveClustering):
+class SSC(DenseClustering):
     """Sparse subspace clustering (Elhamifar and Vidal, 2013).
 
     With a zero diagonal in C, minimises::
@@ -22,7 +23,7 @@ class SSC(SelfExpressiveClustering):
     end well short of the optimum. The published results depend on that.
 
     The other parameters and the attributes are those of
-    :class:`~sclib.methods.SelfExpressiveClustering`.
+    :class:`~sclib.methods.DenseClustering` and :class:`~sclib.methods.SelfExpressiveClustering`.
 
     Parameters
     ----------
@@ -54,7 +55,7 @@ class SSC(SelfExpressiveClustering):
     version = 1
     _auto_alpha = 10.0
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **SelfExpressiveClustering._parameter_constraints,
+        **DenseClustering._parameter_constraints,
         "affine": ["boolean"],
         "error": [StrOptions({"gaussian", "sparse"})],
         "max_iter": [COUNT, None],
@@ -85,10 +86,10 @@ class SSC(SelfExpressiveClustering):
         """Return the rule for the weights on the penalty, which plain SSC lacks."""
         return None
 
-    def _solve(self, X: np.ndarray, alpha: float) -> Solution:
+    def _solve(self, X: np.ndarray) -> Solution:
         return sparse_self_expression(
             X,
-            alpha,
+            self._alpha,
             affine=self.affine,
             error=self.error,
             reweighting=self.reweighting(),

@@ -1,6 +1,6 @@
 """What the solvers share: their result, and the factorisation that most of them start from."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,7 +8,7 @@ import numpy as np
 class Solution(NamedTuple):
     """Coefficients C with X close to ``C @ X``, and how the iteration ended."""
 
-    coefficients: np.ndarray
+    coefficients: Any  # a dense or CSR array
     n_iter: int = 1
     converged: bool = True
 

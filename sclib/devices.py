@@ -1,0 +1,17 @@
+"""Choose a torch device. Importing this module imports torch."""
+
+from typing import Any
+
+import torch
+
+
+def find_device(device: Any) -> torch.device:
+    """Return a usable device. "auto" is a CUDA GPU, or else Apple's, or else the CPU."""
+    if device == "auto":
+        found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+        device = next((name for name, there in found.items() if there), "cpu")
+    try:
+        return torch.empty(1, device=device).device
+    except (AssertionError, RuntimeError, TypeError, ImportError) as error:
+        reason = str(error).splitlines()[0]
+        raise ValueError(f"torch cannot use device={device!r}: {reason}") from error

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from sclib.views import Views, ambiguity, as_views, take
+
 
 def digest(*arrays: Any) -> str:
     """Return a short hash of the arrays' shapes, types and values."""
     state = hashlib.sha256()
     for array in arrays:
+        if isinstance(array, Views):
+            array = digest(*array)
         if sparse.issparse(array):
             rows = sparse.csr_array(array)
             array = digest(rows.shape, rows.indptr, rows.indices, rows.data)
@@ -24,9 +28,22 @@ def digest(*arrays: Any) -> str:
     return state.hexdigest()[:16]
 
 
+def _samples(X: Any, n: int) -> Any:
+    """Return X as one array or as views: the number of labels says which a list holds."""
+    if isinstance(X, Views):
+        return as_views(X)
+    if isinstance(X, list | tuple) and X and np.ndim(X[0]) > 1:
+        shapes = {np.shape(item) for item in X}
+        if len(X) != n or len(shapes) > 1 or any(map(sparse.issparse, X)):
+            return as_views(Views(X))
+        if len(X[0]) == n:
+            raise ambiguity(as_views(Views(X)))
+    return X if sparse.issparse(X) else np.asarray(X)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Samples ``X`` (rows or images) with their true labels ``y``.
+    """Samples ``X`` (rows, images, or a list of such views) with their true labels ``y``.
 
     ``tags`` become columns of the result rows, to group a table by.
     """
@@ -37,17 +54,24 @@ class Dataset:
     tags: dict[str, str | int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not sparse.issparse(self.X):
-            object.__setattr__(self, "X", np.asarray(self.X))
         object.__setattr__(self, "y", np.asarray(self.y))
-        if self.y.shape != self.X.shape[:1]:
+        object.__setattr__(self, "X", _samples(self.X, self.y.size))
+        if self.y.shape != self._arrays[0].shape[:1]:
             raise ValueError(
-                f"{self.name} needs one label a sample, but X has shape {self.X.shape} "
+                f"{self.name} needs one label a sample, but X has shape {self._shapes} "
                 f"and y has shape {self.y.shape}."
             )
 
     def __repr__(self) -> str:
-        return f"<Dataset {self.name}: X {self.X.shape}, {self.n_clusters} classes>"
+        return f"<Dataset {self.name}: X {self._shapes}, {self.n_clusters} classes>"
+
+    @property
+    def _arrays(self) -> list[Any]:
+        return self.X if isinstance(self.X, Views) else [self.X]
+
+    @property
+    def _shapes(self) -> str:
+        return " + ".join(str(array.shape) for array in self._arrays)
 
     @property
     def n_clusters(self) -> int:
@@ -71,8 +95,7 @@ class Subset:
     @property
     def X(self) -> Any:
         """The samples."""
-        X = self.source.X
-        return (X.tocsr() if sparse.issparse(X) else X)[self.indices]
+        return take(self.source.X, self.indices)
 
     @property
     def y(self) -> np.ndarray:

@@ -1,18 +1,23 @@
-"""Read each benchmark into upright images or rows, with labels counted from 0."""
+"""Read each benchmark into upright images, rows or a list of views, with labels counted from 0."""
 
 import gzip
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal, overload
 
 import numpy as np
+from scipy import sparse
 from scipy.io import loadmat
 
+from sclib.datasets import features
 from sclib.datasets.dataset import Dataset
 from sclib.datasets.files import fetch
+from sclib.views import Views
 
 Samples = tuple[np.ndarray, np.ndarray]
+ViewSamples = tuple[Views, np.ndarray]
 
 
 def _images(rows: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -73,14 +78,71 @@ def _embedded_mnist(each: int) -> Samples:
     return table[:, :-1].reshape(-1, 28, 28), _labels(table[:, -1])
 
 
-_EMBEDDED = {"mnist-1000": 100, "mnist-5000": 500}
-_READERS: dict[str, Callable[[list[Path]], Samples]] = {
+def _cells(paths: list[Path], views: str, labels: str, *, columns: bool = False) -> ViewSamples:
+    """Read a cell array of views, whose samples are their rows or their ``columns``."""
+    content = loadmat(paths[0], variable_names=[views, labels])
+    cells = (cell.T if columns else cell for cell in content[views].flat)
+    X = Views(sparse.csr_array(c) if sparse.issparse(c) else np.ascontiguousarray(c) for c in cells)
+    return X, _labels(content[labels])
+
+
+def _orl_mtv(paths: list[Path]) -> ViewSamples:
+    X, y = _cells(paths, "X", "gt", columns=True)
+    return Views([_images(X[0], 64, 64), *X[1:]]), y
+
+
+def _orl_views(paths: list[Path]) -> ViewSamples:
+    content = loadmat(paths[0])
+    faces = _images(content["X"], 64, 64)
+    return Views([faces, features.lbp(faces), features.gabor(faces)]), _labels(content["Y"])
+
+
+def _rgbd_objects(paths: list[Path]) -> ViewSamples:
+    content = loadmat(paths[0], variable_names=["X", "gt"])
+    colour, depth = content["X"][0, :2]
+    X = Views(map(np.ascontiguousarray, [colour, depth.reshape(colour.shape[:3])]))
+    return X, _labels(content["gt"])
+
+
+def _asl_rgbd(paths: list[Path]) -> ViewSamples:
+    from skimage.io import imread  # It loads image plug-ins that no other set needs.
+
+    # By letter and name alone, since some files may lie in SCLIB_DATA and others in the cache.
+    paths = sorted(paths, key=lambda path: path.parts[-2:])
+    photos, maps = ([p for p in paths if p.name.startswith(kind)] for kind in ("color", "depth"))
+    colour = [features.resized(imread(path), (64, 64)) for path in photos]
+    # Holes are filled first, or resizing would blend their zeros into the depths around them.
+    depth = [features.resized(features.fill_holes(imread(path)), (64, 64)) for path in maps]
+    letters = np.array([path.parent.name for path in photos])
+    return Views([np.stack(colour), np.stack(depth)]), _labels(letters)
+
+
+def _mnist_views() -> ViewSamples:
+    digits, y = _embedded_mnist(100)
+    return Views([digits, features.edges(digits), features.hog(digits)]), y
+
+
+_EMBEDDED: dict[str, Callable[[], Samples | ViewSamples]] = {
+    "mnist-1000": partial(_embedded_mnist, 100),
+    "mnist-5000": partial(_embedded_mnist, 500),
+    "mnist-views": _mnist_views,
+}
+_READERS: dict[str, Callable[[list[Path]], Samples | ViewSamples]] = {
     "yaleb": _yaleb,
     "yaleb-2432": lambda paths: _by_class(loadmat(paths[0])["Y"], 48, 42),
     "orl": _fea_gnd,
     "coil20": _fea_gnd,
     "usps": _usps,
     "mnist": _mnist,
+    "still-db": partial(_cells, views="data", labels="truth", columns=True),
+    "bbcsport": partial(_cells, views="X", labels="gt", columns=True),
+    "orl-views": _orl_views,
+    "orl-mtv": _orl_mtv,
+    "asl-rgbd": _asl_rgbd,
+    "rgbd-objects": _rgbd_objects,
+    "msrc-v1": partial(_cells, views="X", labels="y"),
+    "handwritten": partial(_cells, views="X", labels="y"),
+    "3sources": partial(_cells, views="X", labels="y"),
 }
 NAMES = (*_EMBEDDED, "hopkins155", *_READERS)
 
@@ -92,8 +154,8 @@ def load(name: str, *, download: bool = True) -> Dataset: ...
 def load(name: str, *, download: bool = True) -> Dataset | list[Dataset]:
     """Load one of :data:`NAMES`; "hopkins155" gives a list of its 155 sequences.
 
-    "mnist-1000" and "mnist-5000" are installed with the package. The rest come through
-    :func:`fetch`.
+    "mnist-1000", "mnist-5000" and "mnist-views" are installed with the package. The rest come
+    through :func:`fetch`. A multi-view set's ``X`` is a list of views.
 
     Examples
     --------
@@ -103,7 +165,7 @@ def load(name: str, *, download: bool = True) -> Dataset | list[Dataset]:
     if name not in NAMES:
         raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(NAMES)}.")
     if name in _EMBEDDED:
-        return Dataset(name, *_embedded_mnist(_EMBEDDED[name]))
+        return Dataset(name, *_EMBEDDED[name]())
     paths = fetch(name, download=download)
     if name == "hopkins155":
         return [_sequence(path) for path in paths]

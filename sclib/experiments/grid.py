@@ -13,13 +13,13 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from tqdm import tqdm
 
 from sclib import __version__, metrics
 from sclib.datasets.dataset import Dataset, Subset, digests
 from sclib.experiments.rows import FORMAT, KEY, MEASURED, Row, RowStore, key_of
 from sclib.experiments.settings import bind, describe, steps_of
+from sclib.views import take
 
 
 def run_grid(
@@ -114,7 +114,7 @@ def _run(
     estimator = bind(estimator, len(np.unique(y)), head["seed"])
     # Most benchmarks are sorted by class, which a method could profit from by accident.
     order = np.random.RandomState(head["seed"]).permutation(len(y))
-    X = (X.tocsr() if sparse.issparse(X) else X)[order]
+    X = take(X, order)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         start = time.perf_counter()

@@ -1,20 +1,38 @@
 """Subspace clustering: scikit-learn estimators, and the means to reproduce their papers."""
 
-from sclib import datasets, graph, metrics, preprocessing, solvers
-from sclib.methods import ERSSC, LRR, LSR, RSSC, SMR, SSC
+from sclib import datasets, graph, metrics, preprocessing, solvers, views
+from sclib.methods import (
+    DMF,
+    ERSSC,
+    LMSC,
+    LRR,
+    LSR,
+    RMSC,
+    RSSC,
+    SMR,
+    SSC,
+    CoRegSpectral,
+    JoinedSpectral,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "DMF",
     "ERSSC",
+    "LMSC",
     "LRR",
     "LSR",
+    "RMSC",
     "RSSC",
     "SMR",
     "SSC",
+    "CoRegSpectral",
+    "JoinedSpectral",
     "datasets",
     "graph",
     "metrics",
     "preprocessing",
     "solvers",
+    "views",
 ]

@@ -1,10 +1,30 @@
 """The estimators. Each is a choice of a solver and of the steps in :mod:`sclib.graph`."""
 
 from sclib.methods.base import SelfExpressiveClustering
+from sclib.methods.coreg import CoRegSpectral
+from sclib.methods.dmf import DMF
+from sclib.methods.joined import JoinedSpectral
+from sclib.methods.lmsc import LMSC
 from sclib.methods.lrr import LRR
 from sclib.methods.lsr import LSR
+from sclib.methods.multi_view import MultiViewClustering
 from sclib.methods.reweighted import ERSSC, RSSC
+from sclib.methods.rmsc import RMSC
 from sclib.methods.smr import SMR
 from sclib.methods.ssc import SSC
 
-__all__ = ["ERSSC", "LRR", "LSR", "RSSC", "SMR", "SSC", "SelfExpressiveClustering"]
+__all__ = [
+    "DMF",
+    "ERSSC",
+    "LMSC",
+    "LRR",
+    "LSR",
+    "RMSC",
+    "RSSC",
+    "SMR",
+    "SSC",
+    "CoRegSpectral",
+    "JoinedSpectral",
+    "MultiViewClustering",
+    "SelfExpressiveClustering",
+]

@@ -2,15 +2,24 @@
 
 from sclib.solvers.admm import Reweighting, sparse_self_expression
 from sclib.solvers.base import Solution
+from sclib.solvers.coregularized import coregularized_embeddings
+from sclib.solvers.latent import latent_self_expression
 from sclib.solvers.low_rank import low_rank_self_expression
+from sclib.solvers.random_walk import shared_walk, stationary_flow
 from sclib.solvers.ridge import neighbor_laplacian, ridge_self_expression, smooth_self_expression
+from sclib.solvers.semi_nmf import deep_semi_nmf
 
 __all__ = [
     "Reweighting",
     "Solution",
+    "coregularized_embeddings",
+    "deep_semi_nmf",
+    "latent_self_expression",
     "low_rank_self_expression",
     "neighbor_laplacian",
     "ridge_self_expression",
+    "shared_walk",
     "smooth_self_expression",
     "sparse_self_expression",
+    "stationary_flow",
 ]

@@ -1,0 +1,167 @@
+"""The path that every shallow multi-view estimator takes from views to labels."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import StrOptions
+
+from sclib import graph
+from sclib.graph.spectral import Embedding, by_first_appearance
+from sclib.methods.base import COUNT, NON_NEGATIVE, Seed
+from sclib.methods.geometry import SCALINGS, Scaling, first_copies, scaled
+from sclib.preprocessing import flatten
+from sclib.resources import blas_for, require_memory
+from sclib.solvers.descent import Descent, State
+from sclib.views import check_views
+
+ITERATIVE = {"max_iter": [COUNT], "tol": [NON_NEGATIVE]}
+
+
+class ConstantViewWarning(UserWarning):
+    """A view does not tell any two samples apart, and was left out."""
+
+
+class MultiViewClustering(ClusterMixin, BaseEstimator, ABC):
+    """Scale each view, find what the views agree on, and cluster that.
+
+    X is a list of views of the same samples: see :func:`sclib.views.check_views`. Images are
+    flattened. Samples that are equal in every view count once and share a label. A constant
+    view is left out, with a :class:`ConstantViewWarning`.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The number of clusters.
+    scaling : {"auto", "unit", "spread"}
+        "unit" gives each sample length 1 in each view. "spread" centres each view and gives it
+        a variance of 1. "auto" does so after evening out the samples' lengths if most of the
+        view's entries are zero, and otherwise the features' variances.
+    n_init : int
+        Restarts of k-means.
+    random_state : int, RandomState or None
+        Seeds the spectral step. The solvers draw nothing at random.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n,)
+        Clusters numbered from 0 in order of first appearance.
+    n_clusters_ : int
+        The number of clusters.
+    affinity_matrix_ : ndarray of shape (n, n)
+        The graph that was cut.
+    views_used_ : ndarray of bool, one a view
+        False for a view that was left out.
+    n_iter_ : int
+        The solver's passes, where there is a solver.
+    history_ : ndarray of shape (n_iter_,)
+        Its objective after each pass.
+    converged_ : bool
+        Whether its stopping rule ended it, and not the cap on passes.
+    """
+
+    # Raise a method's version whenever its results change: stored rows then go out of use.
+    version: ClassVar[int]
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [COUNT],
+        "scaling": [StrOptions(set(SCALINGS))],
+        "n_init": [COUNT],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(self, n_clusters: int, scaling: Scaling, n_init: int, random_state: Seed) -> None:
+        self.n_clusters = n_clusters
+        self.scaling = scaling
+        self.n_init = n_init
+        self.random_state = random_state
+
+    @abstractmethod
+    def _cluster(self, views: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the labels and the affinity of distinct samples, given their scaled views."""
+
+    def _restore(self, originals: np.ndarray, source: np.ndarray) -> None:
+        """Extend a method's own results to copies: sample i is ``originals[source[i]]``."""
+
+    def _peak_squares(self, n_views: int) -> int:
+        """Return a bound on the n by n matrices that a fit holds at once."""
+        return 8
+
+    def _peak_floats(self, views: list[Any]) -> int:
+        """Return a bound on the float64 numbers that a fit holds at once."""
+        n = views[0].shape[0]
+        scaling = max(view.size * (12 if sparse.issparse(view) else 6) for view in views)
+        coordinates = sum(n * min(view.shape) for view in views)
+        return scaling + 6 * coordinates + self._peak_squares(len(views)) * n * n
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Cluster the samples that the views in X describe. ``y`` is ignored."""
+        self._validate_params()
+        views = [flatten(view) for view in check_views(X)]
+        n = views[0].shape[0]
+        require_memory(
+            8 * self._peak_floats(views),
+            f"{type(self).__name__} on {n:,} samples in {len(views)} views",
+            "It works on dense n by n matrices: fit it on fewer samples or features.",
+        )
+        twins = first_copies(np.column_stack([first_copies(view) for view in views]))
+        originals, source = np.unique(twins, return_inverse=True)
+        if len(originals) < max(2, self.n_clusters):
+            raise ValueError(
+                f"Cannot make n_clusters={self.n_clusters} clusters: of {n} samples, only "
+                f"{len(originals)} are distinct."
+            )
+        with blas_for(len(originals)):
+            labels, W = self._cluster(self._scaled(views, originals))
+        self.labels_ = by_first_appearance(labels[source])
+        self.affinity_matrix_ = W[np.ix_(source, source)]
+        self.n_clusters_ = self.n_clusters
+        self._restore(originals, source)
+        return self
+
+    def _scaled(self, views: list[Any], rows: np.ndarray) -> list[np.ndarray]:
+        results = [scaled(view[rows], self.scaling) for view in views]
+        self.views_used_ = np.array([view is not None for view in results])
+        fault = f"constant under scaling={self.scaling!r}"
+        if not self.views_used_.any():
+            raise ValueError(f"Every view is {fault}. If lengths matter, try scaling='spread'.")
+        for index in np.flatnonzero(~self.views_used_):
+            message = f"Left out view {index}, which is {fault}."
+            warnings.warn(message, ConstantViewWarning, stacklevel=3)
+        return [view for view in results if view is not None]
+
+    def _record(self, descent: Descent[State], *, must_converge: bool = True) -> State:
+        """Keep the account of a solver's run, and return its last iterate."""
+        self.history_, self.converged_ = descent.history, descent.converged
+        self.n_iter_ = len(descent.history)
+        if must_converge and not descent.converged:
+            warnings.warn(
+                f"{type(self).__name__} did not reach tol in {self.n_iter_} passes: "
+                "raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return descent.state
+
+    def _cut(
+        self, W: np.ndarray, views: list[np.ndarray], embedding: Embedding = "unit"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the labels of a graph, and the graph."""
+        labels = graph.spectral_clustering(
+            W,
+            self.n_clusters,
+            embedding=embedding,
+            n_init=self.n_init,
+            X=np.hstack(views),
+            random_state=self.random_state,
+        )
+        return labels, W
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -213,7 +213,7 @@ CHANGES = {
     "sigma": 1,
     "form": "1/(a^2+sigma^2)",
     "max_iter": 3,
-    "tol": 0.5,
+    "tol": 0.8,
     "gamma": 3,
     "l1_ratio": 0.3,
     "n_nonzero": 6,

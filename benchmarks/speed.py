@@ -4,7 +4,6 @@ Run ``python benchmarks/speed.py [ratios] [sizes]`` on an idle machine. It print
 """
 
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -16,17 +15,10 @@ from sklearn.base import clone
 
 from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC, datasets
 from sclib.experiments.grid import hardware, software
+from sclib.experiments.timing import seconds
 from sclib.preprocessing import AppendOne, Project, UnitLength, flatten
 
 Problem = tuple[np.ndarray, int]
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """Time one call, after the pause that BLAS's threads need to stop spinning."""
-    time.sleep(0.15)
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def compare(data: str, problems: list[Problem], model: object, yardstick: Callable) -> None:

@@ -1,6 +1,6 @@
 """Subspace clustering: scikit-learn estimators, and the means to reproduce their papers."""
 
-from sclib import datasets, graph, metrics, preprocessing, solvers, views
+from sclib import augment, datasets, graph, metrics, preprocessing, solvers, views
 from sclib.methods import (
     DMF,
     ERSSC,
@@ -9,9 +9,12 @@ from sclib.methods import (
     LSR,
     RMSC,
     RSSC,
+    S3C,
     SMR,
+    SRR,
     SSC,
     SSCOMP,
+    SWSSCDA,
     CoRegSpectral,
     EnSC,
     JoinedSpectral,
@@ -27,12 +30,16 @@ __all__ = [
     "LSR",
     "RMSC",
     "RSSC",
+    "S3C",
     "SMR",
+    "SRR",
     "SSC",
     "SSCOMP",
+    "SWSSCDA",
     "CoRegSpectral",
     "EnSC",
     "JoinedSpectral",
+    "augment",
     "datasets",
     "graph",
     "metrics",

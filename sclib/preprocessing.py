@@ -10,12 +10,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sclib.solvers.base import principal_axes
 
 
-def flatten(X: Any) -> Any:
-    """Turn an array or list of images into rows, and leave anything else as it is."""
+def stacked(X: Any) -> Any:
+    """Turn a list of samples into an array, and leave anything else as it is."""
     if isinstance(X, list | tuple):
         if len(shapes := {np.shape(sample) for sample in X}) > 1:
             raise ValueError(f"All samples must have one shape, but found {sorted(shapes)[:3]}.")
         X = np.asarray(X)
+    return X
+
+
+def flatten(X: Any) -> Any:
+    """Turn an array or list of images into rows, and leave anything else as it is."""
+    X = stacked(X)
     if not sparse.issparse(X) and getattr(X, "ndim", 2) > 2:
         X = np.asarray(X)
         return X.reshape(len(X), int(np.prod(X.shape[1:])))

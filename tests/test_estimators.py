@@ -9,13 +9,13 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC, SSCOMP, EnSC, resources
+from sclib import ERSSC, LRR, LSR, RSSC, S3C, SMR, SRR, SSC, SSCOMP, EnSC, resources
 from sclib.datasets import make_subspaces
 from sclib.graph import DisconnectedGraphWarning, symmetric_affinity
 from sclib.metrics import accuracy
 from sclib.preprocessing import AppendOne, Project, UnitLength
 
-DENSE = [SSC, RSSC, ERSSC, LRR, LSR, SMR]
+DENSE = [SSC, RSSC, ERSSC, S3C, SRR, LRR, LSR, SMR]
 METHODS = [*DENSE, EnSC, SSCOMP]
 each_method = pytest.mark.parametrize("method", METHODS)
 
@@ -215,6 +215,9 @@ CHANGES = {
     "max_iter": 3,
     "tol": 0.8,
     "gamma": 3,
+    "beta": 5,
+    "structure": 1,
+    "max_rounds": 1,
     "l1_ratio": 0.3,
     "n_nonzero": 6,
     "exact_diagonal": True,

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sclib import ERSSC, LRR, LSR, RSSC, SMR, SSC, SSCOMP, EnSC
+from sclib import ERSSC, LRR, LSR, RSSC, S3C, SMR, SRR, SSC, SSCOMP, SWSSCDA, EnSC
 from sclib.preprocessing import AppendOne, Project, UnitLength
 
 RECORDED = json.loads(Path(__file__).with_name("fingerprints.json").read_text())
@@ -23,6 +23,12 @@ CASES = {
     SMR: [{}, {"alpha": 20, "affinity": "j2"}, {"alpha": 20, "affinity": "j2_scaled"}],
     EnSC: [{}, {"gamma": 30, "l1_ratio": 0.8, "keep_largest": None}],
     SSCOMP: [{}, {"n_nonzero": 8, "tol": 0.01}],
+    S3C: SPARSE,
+    SRR: [{}, {"alpha": 20, "beta": 1}],
+    SWSSCDA: [
+        {"image_shape": (2, 5), **settings}
+        for settings in ({}, {"self_paced": True, "flip": True}, {"mode": "replace"})
+    ],
     Project: [{}, {"n_clusters": 1, "centered": True}],
     AppendOne: [{}],
     UnitLength: [{}],

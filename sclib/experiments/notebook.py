@@ -1,7 +1,7 @@
 """What a notebook calls to run its grids and to save its rows, tables and figures."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from sclib import project
 from sclib.datasets import Dataset, Subset
-from sclib.experiments.grid import run_grid
-from sclib.experiments.output import replacing
+from sclib.experiments.grid import hardware, run_grid, software
+from sclib.experiments.output import replacing, unescape_cell, write_csv
 from sclib.experiments.plots import use_style
 from sclib.experiments.rows import read_rows, write_rows
 from sclib.experiments.tables import Table
@@ -40,7 +40,8 @@ class Notebook:
         self._n_jobs = int(os.environ.get("SCLIB_JOBS", -1))
         self._rows: dict[str, pd.DataFrame] = {}
         self._known = None
-        if reuse or os.environ.get("SCLIB_REUSE") == "1":
+        self._reuse = reuse or os.environ.get("SCLIB_REUSE") == "1"
+        if self._reuse:
             files = sorted((project.root() / "data" / "results").rglob("*.csv"))
             self._known = pd.concat(map(read_rows, files)) if files else None
 
@@ -69,6 +70,19 @@ class Notebook:
             path = self._folder / "data" / "results" / f"{self.name}.csv"
             write_rows(pd.concat(self._rows.values()), path)
         return rows
+
+    def measure(self, part: str, measurement: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """Make and save a table of times or sizes, or with ``reuse`` read the published one.
+
+        These depend on the machine and on what else runs, so the row store never supplies them.
+        """
+        name = Path("data", "measurements", f"{self.name}_{part}.csv")
+        if self._reuse and (project.root() / name).is_file():
+            table = pd.read_csv(project.root() / name).map(unescape_cell)
+        else:
+            table = measurement().round(4).assign(hardware=hardware(), software=software())
+        write_csv(table, self._folder / name)
+        return table
 
     def table(self, table: Table, part: str = "") -> Table:
         """Export a table, and return it for display."""

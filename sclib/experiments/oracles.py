@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
+from scipy import sparse
 
-from sclib.methods import LRR, LSR, SMR, SSC
+from sclib.methods import LRR, LSR, SMR, SSC, EnSC
 
 
 class Agreement(NamedTuple):
@@ -18,12 +19,12 @@ class Agreement(NamedTuple):
 
 
 def check_against_cvxpy(model: Any, X: np.ndarray) -> Agreement:
-    """Fit a model that has a numeric ``alpha`` on a few dozen samples, and solve it with cvxpy.
+    """Fit a model, whose ``alpha`` is a number, on a few dozen samples, and solve it with cvxpy.
 
-    RSSC and ERSSC are not convex. Their weights are frozen at the fitted coefficients, which
+    EnSC takes unit-length samples. RSSC and ERSSC are not convex. Their weights are frozen at the fitted coefficients, which
     at a fixed point of the iteration minimise that weighted problem.
     """
-    ours = model.fit(X).representation_matrix_
+    ours = sparse.coo_array(model.fit(X).representation_matrix_).toarray()
     C = cp.Variable(ours.shape)
     objective, constraints = _problem(model, X, C, ours)
     problem = cp.Problem(cp.Minimize(objective), constraints)
@@ -43,6 +44,11 @@ def _problem(model: Any, X: np.ndarray, C: cp.Variable, ours: np.ndarray) -> tup
     if isinstance(model, LSR):
         objective = cp.sum_squares(residual) + model.alpha * cp.sum_squares(C)
         return objective, hollow if model.zero_diagonal else []
+    matches = np.abs(X @ X.T) * (1 - np.eye(len(X)))
+    if isinstance(model, EnSC):
+        sizes = model.l1_ratio * cp.abs(C) + (1 - model.l1_ratio) / 2 * cp.square(C)
+        penalties = matches.max(axis=1) / (model.l1_ratio * model.gamma)
+        return cp.sum_squares(residual) / 2 + cp.sum(penalties @ sizes), hollow
     if isinstance(model, LRR):
         return cp.normNuc(C) + model.alpha * cp.sum(cp.norm(residual, 2, axis=1)), []
     if isinstance(model, SMR):
@@ -61,7 +67,6 @@ def _problem(model: Any, X: np.ndarray, C: cp.Variable, ours: np.ndarray) -> tup
         return cp.sum(cp.multiply(rule.weights(fitted) if rule else 1, cp.abs(variable)))
 
     if model.error == "gaussian":
-        matches = np.abs(X @ X.T) * (1 - np.eye(len(X)))
         misfit = model.alpha / matches.max(axis=1).min() / 2 * cp.sum_squares(residual)
     else:
         weight = model.alpha / np.abs(X).sum(axis=1).max()

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import linalg, sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from sclib.compiled import bare_kernel
 from sclib.graph.affinity import Matrix
 from sclib.resources import Threads, batches, own_threads
 
@@ -71,7 +71,7 @@ def _step(
     return out
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@bare_kernel
 def _sparse_step(
     indptr: np.ndarray,
     indices: np.ndarray,

@@ -11,9 +11,12 @@ from sclib.methods.lsr import LSR
 from sclib.methods.multi_view import MultiViewClustering
 from sclib.methods.reweighted import ERSSC, RSSC
 from sclib.methods.rmsc import RMSC
+from sclib.methods.s3c import S3C
 from sclib.methods.scalable import SSCOMP, EnSC, ScalableClustering
 from sclib.methods.smr import SMR
+from sclib.methods.srr import SRR
 from sclib.methods.ssc import SSC
+from sclib.methods.swsscda import SWSSCDA
 
 __all__ = [
     "DMF",
@@ -23,9 +26,12 @@ __all__ = [
     "LSR",
     "RMSC",
     "RSSC",
+    "S3C",
     "SMR",
+    "SRR",
     "SSC",
     "SSCOMP",
+    "SWSSCDA",
     "CoRegSpectral",
     "DenseClustering",
     "EnSC",

@@ -50,7 +50,7 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
     n_init : int
         Restarts of k-means.
     random_state : int, RandomState or None
-        Seeds the spectral step. The coefficients are deterministic.
+        Seeds the spectral step, and any draws that the method's page names.
 
     Attributes
     ----------
@@ -116,6 +116,24 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
             return graph.AFFINITIES[self.affinity](C, self.power)
         return graph.AFFINITIES[self.affinity](C)
 
+    def _cut(self, C: Any, X: Any) -> tuple[np.ndarray, Matrix]:
+        """Return the labels that some coefficients give, and their graph."""
+        with blas_for(X.shape[0]):
+            kept = graph.keep_mass(C, self.keep_mass)
+            if self.keep_largest is not None:
+                kept = graph.keep_largest(kept, self.keep_largest)
+            W = self._graph(kept, X)
+            del kept
+        labels = graph.spectral_clustering(
+            W,
+            self.n_clusters,
+            embedding=self.embedding,
+            n_init=self.n_init,
+            X=X,
+            random_state=self.random_state,
+        )
+        return labels, W
+
     def fit(self, X: Any, y: None = None) -> Self:
         """Cluster the rows of X. ``y`` is ignored."""
         self._validate_params()
@@ -137,20 +155,7 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
                 "No sample is expressed by another, so there is nothing to cluster. "
                 + self._why_no_links()
             )
-        with blas_for(count):
-            kept = graph.keep_mass(C, self.keep_mass)
-            if self.keep_largest is not None:
-                kept = graph.keep_largest(kept, self.keep_largest)
-            W = self._graph(kept, X)
-            del kept
-        labels = graph.spectral_clustering(
-            W,
-            self.n_clusters,
-            embedding=self.embedding,
-            n_init=self.n_init,
-            X=X,
-            random_state=self.random_state,
-        )
+        labels, W = self._cut(C, X)
         self.labels_, self.representation_matrix_, self.affinity_matrix_ = distinct.restore(
             labels, C, W
         )

@@ -12,6 +12,11 @@ from sclib.resources import require_memory
 Alpha: TypeAlias = float | Literal["auto"]
 
 
+def peak_floats(n: int, d: int) -> int:
+    """Return a bound on the float64 numbers that a plain dense fit holds at once."""
+    return 8 * n * n + 8 * n * d
+
+
 class DenseClustering(SelfExpressiveClustering):
     """A self-expressive estimator that holds dense n by n matrices.
 
@@ -46,8 +51,7 @@ class DenseClustering(SelfExpressiveClustering):
         )
 
     def _peak_floats(self, n: int, d: int) -> int:
-        """Return a bound on the float64 numbers that a fit holds at once."""
-        return 8 * n * n + 8 * n * d
+        return peak_floats(n, d)
 
     def _converted(self, X: Any) -> np.ndarray:
         n, d = X.shape

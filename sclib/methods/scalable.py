@@ -13,6 +13,7 @@ from sclib.resources import require_memory
 from sclib.solvers import Solution, elastic_net, matching_pursuit
 
 GAMMA = Interval(Real, 1, np.inf, closed="neither")
+L1_RATIO = Interval(Real, 0, 1, closed="right")
 
 
 class ScalableClustering(SelfExpressiveClustering):
@@ -99,7 +100,7 @@ class EnSC(ScalableClustering):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **ScalableClustering._parameter_constraints,
         "gamma": [GAMMA],
-        "l1_ratio": [Interval(Real, 0, 1, closed="right")],
+        "l1_ratio": [L1_RATIO],
     }
 
     def __init__(

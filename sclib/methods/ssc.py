@@ -87,6 +87,9 @@ class SSC(DenseClustering):
         return None
 
     def _solve(self, X: np.ndarray) -> Solution:
+        return self._admm(X)
+
+    def _admm(self, X: np.ndarray, **more: Any) -> Solution:
         return sparse_self_expression(
             X,
             self._alpha,
@@ -96,4 +99,5 @@ class SSC(DenseClustering):
             max_iter=self.max_iter,
             tol=self.tol,
             exact_diagonal=self.exact_diagonal,
+            **more,
         )

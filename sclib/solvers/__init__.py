@@ -6,6 +6,7 @@ from sclib.solvers.coregularized import coregularized_embeddings
 from sclib.solvers.latent import latent_self_expression
 from sclib.solvers.low_rank import low_rank_self_expression
 from sclib.solvers.random_walk import shared_walk, stationary_flow
+from sclib.solvers.relations import relation_spectrum, sparse_relations
 from sclib.solvers.ridge import neighbor_laplacian, ridge_self_expression, smooth_self_expression
 from sclib.solvers.semi_nmf import deep_semi_nmf
 from sclib.solvers.working_set import SparseCodes, elastic_net, matching_pursuit
@@ -21,9 +22,11 @@ __all__ = [
     "low_rank_self_expression",
     "matching_pursuit",
     "neighbor_laplacian",
+    "relation_spectrum",
     "ridge_self_expression",
     "shared_walk",
     "smooth_self_expression",
+    "sparse_relations",
     "sparse_self_expression",
     "stationary_flow",
 ]

@@ -18,12 +18,12 @@ product, R P', is skipped for Gaussian errors while a bound proves that no new a
 Rows do not interact, so blocks of them run on separate threads.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from math import ceil, inf
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,7 @@ from sclib.solvers.admm_kernels import (
     threshold_of,
 )
 from sclib.solvers.base import Solution
+from sclib.solvers.pacing import hard_samples
 
 # The authors' caps, written 200 and 150 in their code, give one pass fewer.
 AUTHORS_PASSES = {"gaussian": 199, "sparse": 149}
@@ -71,8 +72,9 @@ class Reweighting(NamedTuple):
 class _Block:
     """Some samples' state, and the compiled loop that advances it."""
 
-    coefficients: np.ndarray
+    state: Any
     passes: Callable[..., tuple[int, bool]]
+    losses: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     done: int = 0
     settled: bool = False
 
@@ -87,6 +89,9 @@ def sparse_self_expression(
     max_iter: int | None = None,
     tol: float = 2e-4,
     exact_diagonal: bool = False,
+    weights: np.ndarray | None = None,
+    start: np.ndarray | None = None,
+    self_paced: list[np.ndarray] | None = None,
 ) -> Solution:
     """Express each row of X by a few of the others.
 
@@ -97,8 +102,21 @@ def sparse_self_expression(
     - ``|C|_1 + alpha / l |X - C X|_1`` for sparse errors, where l is the largest l1 norm
       of a sample.
 
-    See :class:`sclib.SSC` for the parameters.
+    See :class:`sclib.SSC` for the parameters, besides these.
+
+    Parameters
+    ----------
+    weights : ndarray of shape (n, n), optional
+        Fixed, positive weights on the entries of |C|.
+    start : ndarray of shape (n, n), optional
+        The first C, in place of zero.
+    self_paced : list, optional
+        For Gaussian errors: run all ``max_iter`` passes, and leave out of each the errors of the
+        samples that :func:`hard_samples` picked after the one before. The list receives each
+        pass's weights on the samples.
     """
+    if self_paced is not None and error != "gaussian":
+        raise ValueError("Self-paced weights need error='gaussian'.")
     X = np.asarray(X, dtype=float)
     # The problem is free of scale. A power of two keeps squares in range and rounds nothing.
     X = np.ldexp(X, -np.frexp(max(X.max(), -X.min()))[1])
@@ -120,10 +138,20 @@ def sparse_self_expression(
         rows = 64 if error == "gaussian" and min(n, d) < 128 else 192
         n_blocks = min(n, ceil(n / rows / threads.count) * threads.count)
         edges = np.linspace(0, n, n_blocks + 1).astype(int).tolist()
-        blocks = [make_block(a, b) for a, b in pairwise(edges)]
-        stride = ceil(_WORK_A_CALL / (rows * n * d))
-        _run(blocks, threads, (rule, reweighting is not None, real(tol)), max_iter, stride)
-    C = np.concatenate([block.coefficients for block in blocks], dtype=float)
+        weights = np.empty((n, 0)) if weights is None else weights
+        start = np.broadcast_to(0.0, (n, n)) if start is None else start
+        blocks = [
+            make_block(
+                a, np.array(start[a:b], real, order="C"), np.array(weights[a:b], real, order="C")
+            )
+            for a, b in pairwise(edges)
+        ]
+        penalty = (rule, reweighting is not None, real(tol))
+        if self_paced is not None:
+            self_paced.extend(_run_self_paced(blocks, threads, penalty, max_iter))
+        else:
+            _run(blocks, threads, penalty, max_iter, ceil(_WORK_A_CALL / (rows * n * d)))
+    C = np.concatenate([block.state.value for block in blocks], dtype=float)
     return Solution(C, blocks[0].done, all(block.settled for block in blocks))
 
 
@@ -152,6 +180,24 @@ def _run(
         behind = [block for block in blocks if block.done < least]
 
 
+def _run_self_paced(
+    blocks: list[_Block], threads: Threads, penalty: tuple, max_iter: int
+) -> Iterator[np.ndarray]:
+    """Advance all blocks a pass at a time, and yield after each the samples that the next uses."""
+
+    def advance(block: Any) -> np.ndarray:
+        before = block.state.expressed.copy(), block.state.multiplier.copy()
+        block.done, block.settled = block.passes(*penalty, block.done, max_iter, block.done + 1)
+        return block.losses(*before)
+
+    ends = np.cumsum([len(block.state.value) for block in blocks])
+    for done in range(1, max_iter + 1):
+        hard = hard_samples(np.concatenate(threads.map(advance, blocks)), done / max_iter)
+        for block, ignored in zip(blocks, np.split(hard, ends[:-1]), strict=True):
+            block.state.ignored[:] = ignored
+        yield ~hard
+
+
 def _scale(gram: np.ndarray, floor: np.ndarray | float = 0.0) -> float:
     """Return m, the weakest of the samples' best matches (each at least ``floor``)."""
     matches = np.abs(gram)
@@ -164,13 +210,9 @@ def _scale(gram: np.ndarray, floor: np.ndarray | float = 0.0) -> float:
     return float(best[matched].min())
 
 
-def _zeros(rows: int, columns: int, dtype: np.dtype) -> Coefficients:
-    return Coefficients(*(np.zeros((rows, columns), dtype) for _ in Coefficients._fields))
-
-
 def _gaussian_model(
     X: np.ndarray, affine: bool, exact_diagonal: bool
-) -> Callable[[int, int], _Block]:
+) -> Callable[[int, np.ndarray, np.ndarray], _Block]:
     """Rotate the features so that P'P is diagonal, and return a maker of blocks."""
     n, d = X.shape
     gram = X @ X.T
@@ -193,20 +235,29 @@ def _gaussian_model(
     atoms = Atoms._make([*map(np.ascontiguousarray, arrays), scale])
     settings = (atoms, bool(affine), bool(exact_diagonal))
 
-    def make_block(first: int, last: int) -> _Block:
-        rows = last - first
-        value, ahead, lag = np.zeros((3, rows, n))
+    def make_block(first: int, value: np.ndarray, weights: np.ndarray) -> _Block:
+        rows = len(value)
         multiplier, expressed, anchor = np.zeros((3, rows, X.shape[1]))
+        if value.any():
+            expressed[:] = value @ X
         watch = np.zeros(rows), np.zeros((rows, n), np.uint32), np.zeros(rows, np.int64)
-        state = ScreenedRows(value, ahead, lag, multiplier, expressed, anchor, *watch)
-        return _Block(state.value, partial(gaussian_passes, state, first, *settings))
+        iterates = value, value.copy(), np.zeros_like(value), multiplier, expressed, anchor
+        state = ScreenedRows(*iterates, *watch, weights, np.zeros(rows, bool))
+
+        def losses(expressed_before: np.ndarray, multiplier_before: np.ndarray) -> np.ndarray:
+            """Return each ``|x - a X|^2`` of the last pass, without the constant feature."""
+            x, step = X[first : first + rows], multiplier - multiplier_before
+            residual = x * (1 + np.vecdot(step, x))[:, None] - expressed_before - step * squares
+            return np.vecdot(residual, residual) - (residual @ ones_axis) ** 2
+
+        return _Block(state, partial(gaussian_passes, state, first, *settings), losses)
 
     return make_block
 
 
 def _sparse_error_model(
     X: np.ndarray, alpha: float, affine: bool, dtype: np.dtype
-) -> Callable[[int, int], _Block]:
+) -> Callable[[int, np.ndarray, np.ndarray], _Block]:
     """Return a maker of blocks for the atoms P = [X; s I], with s = l / alpha.
 
     In units of s, P'P + m I is X'X + t I with t = 1 + m. Woodbury's identity gives, for
@@ -227,9 +278,11 @@ def _sparse_error_model(
     shared = [np.ascontiguousarray(array, dtype) for array in (X, from_samples, X.T @ inverse)]
     settings = (dtype.type(1 / shift), bool(affine))
 
-    def make_block(first: int, last: int) -> _Block:
-        state, errors = _zeros(last - first, n, dtype), _zeros(last - first, d, dtype)
-        own = (state, errors, np.zeros(last - first), first)
-        return _Block(state.value, partial(sparse_error_passes, *own, *shared, *settings))
+    def make_block(first: int, value: np.ndarray, weights: np.ndarray) -> _Block:
+        rows = len(value)
+        state = Coefficients(value, value.copy(), np.zeros_like(value), weights)
+        errors = Coefficients._make([np.zeros((rows, width), dtype) for width in (d, d, d, 0)])
+        own = (state, errors, np.zeros(rows), first)
+        return _Block(state, partial(sparse_error_passes, *own, *shared, *settings))
 
     return make_block

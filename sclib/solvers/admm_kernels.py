@@ -1,25 +1,13 @@
 """Compiled ADMM passes over one block of samples. ``admm.py`` derives the iteration.
 
-They share a file because numba's cache misses edits to a callee in another file.
 Scalars arrive in the arrays' own precision: a float64 literal would halve the vector width.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "nsz", "nnan"},
-}
-_compile = njit(**_OPTIONS)
-# For functions that allocate nothing: counting references to each row view costs more than
-# the arithmetic on it.
-_BARE_OPTIONS: dict[str, Any] = {**_OPTIONS, "_nrt": False}
-_compile_bare = njit(**_BARE_OPTIONS)
+from sclib.compiled import bare_kernel, kernel
 
 # Above this share of non-zeros, BLAS's dense product beats skipping the zeros.
 _DENSE_SHARE = 0.3
@@ -37,6 +25,7 @@ class Coefficients(NamedTuple):
     value: np.ndarray  # B
     ahead: np.ndarray  # 2 B - (B of the pass before)
     pull: np.ndarray  # R P'
+    weights: np.ndarray  # fixed factors on the thresholds; no columns means all ones
 
 
 class ScreenedRows(NamedTuple):
@@ -51,6 +40,8 @@ class ScreenedRows(NamedTuple):
     radius: np.ndarray  # how far R may move from there before another atom can enter
     watched: np.ndarray  # the atoms that may be non-zero until then
     n_watched: np.ndarray
+    weights: np.ndarray  # as in Coefficients
+    ignored: np.ndarray  # whether the sample's error is left out of the objective
 
 
 class Atoms(NamedTuple):
@@ -64,14 +55,14 @@ class Atoms(NamedTuple):
     scale: float  # m
 
 
-@_compile_bare
-def _soft(old: float, pull: float, rule: tuple, reweight: bool) -> float:
+@bare_kernel
+def _soft(old: float, pull: float, threshold: float) -> float:
     """Return a coefficient's next value."""
-    moved, threshold = old + pull, threshold_of(old, rule, reweight)
+    moved = old + pull
     return moved - min(max(moved, -threshold), threshold)
 
 
-@_compile_bare
+@bare_kernel
 def threshold_of(old: float, rule: tuple, reweight: bool) -> float:
     """Return a coefficient's weight over alpha, for a ``Reweighting.rule``."""
     plain, log_top, log_offset, delta, atan_top, atan_offset = rule
@@ -82,7 +73,7 @@ def threshold_of(old: float, rule: tuple, reweight: bool) -> float:
     return top / (abs(old) + log_offset if small else old * old + atan_offset)
 
 
-@_compile
+@kernel
 def _shrink(
     step: np.ndarray, carry: float, state: Coefficients, rule: tuple, reweight: bool, tol: float
 ) -> tuple[int, int]:
@@ -92,13 +83,14 @@ def _shrink(
     """
     steps, values = step.reshape(-1), state.value.reshape(-1)
     aheads, pulls = state.ahead.reshape(-1), state.pull.reshape(-1)
-    unsettled, nonzero = np.int32(0), np.int32(0)
+    unsettled, nonzero, weights = np.int32(0), np.int32(0), state.weights.reshape(-1)
     for j in range(steps.size):
         old = values[j]
         change = steps[j] - carry * aheads[j]
         split = change + aheads[j]
         pull = pulls[j] + change
-        new = _soft(old, pull, rule, reweight)
+        threshold = threshold_of(old, rule, reweight)
+        new = _soft(old, pull, threshold * weights[j] if len(weights) else threshold)
         ahead = new + new - old
         steps[j], pulls[j], values[j], aheads[j] = split, pull, new, ahead
         unsettled = np.int32(unsettled + (abs(split - new) > tol))
@@ -106,7 +98,7 @@ def _shrink(
     return int(unsettled), int(nonzero)
 
 
-@_compile_bare
+@bare_kernel
 def _add_atoms(total: np.ndarray, weights: np.ndarray, used: np.ndarray, atoms: np.ndarray) -> None:
     """Add ``weights[used] @ atoms[used]`` to ``total``."""
     whole = len(used) // 4 * 4
@@ -122,7 +114,7 @@ def _add_atoms(total: np.ndarray, weights: np.ndarray, used: np.ndarray, atoms: 
             total[j] += a * atoms[p, j]
 
 
-@_compile_bare
+@bare_kernel
 def _inner_products(r: np.ndarray, used: np.ndarray, atoms: np.ndarray, out: np.ndarray) -> None:
     """Set ``out[used] = atoms[used] @ r``, four atoms at a time."""
     last = len(used) - 1
@@ -138,7 +130,7 @@ def _inner_products(r: np.ndarray, used: np.ndarray, atoms: np.ndarray, out: np.
         out[p], out[q], out[s], out[t] = a, b, c, d
 
 
-@_compile
+@kernel
 def _product(left: np.ndarray, nonzero: int, right: np.ndarray, out: np.ndarray) -> None:
     """Set ``out = left @ right``, skipping the zeros of ``left`` where that pays."""
     if nonzero > _DENSE_SHARE * left.size:
@@ -160,7 +152,7 @@ def _product(left: np.ndarray, nonzero: int, right: np.ndarray, out: np.ndarray)
             _add_atoms(total, row, used[:count], atoms)
 
 
-@_compile
+@kernel
 def _sums_to_one(split: np.ndarray, tol: float) -> bool:
     for row in split:  # noqa: SIM110  (numba compiles no generators)
         if abs(row.sum() - 1) > tol:
@@ -168,7 +160,7 @@ def _sums_to_one(split: np.ndarray, tol: float) -> bool:
     return True
 
 
-@_compile
+@kernel
 def _fits(split: np.ndarray, errors: np.ndarray, X: np.ndarray, first: int, tol: float) -> bool:
     """Whether each sample, less its errors, equals its expression to a relative ``tol``."""
     expressed = np.dot(split, X)
@@ -183,7 +175,7 @@ def _fits(split: np.ndarray, errors: np.ndarray, X: np.ndarray, first: int, tol:
     return True
 
 
-@_compile
+@kernel
 def sparse_error_passes(
     state: Coefficients,
     errors: Coefficients,
@@ -239,7 +231,20 @@ def sparse_error_passes(
     return most, False
 
 
-@_compile_bare
+@bare_kernel
+def _keep_only_the_sum(
+    atoms: Atoms, x: np.ndarray, expressed: np.ndarray, r: np.ndarray, step: np.ndarray
+) -> None:
+    """Set the dR that leaves R on the constant feature alone, and meets that feature's equation."""
+    wanted, stiffness = 0.0, 1e-300
+    for k in range(len(x)):
+        wanted += (x[k] - expressed[k] + r[k] / atoms.gain[k]) * atoms.ones_axis[k]
+        stiffness += atoms.ones_axis[k] ** 2 / atoms.gain[k]
+    for k in range(len(x)):
+        step[k] = wanted / stiffness * atoms.ones_axis[k] - r[k]
+
+
+@bare_kernel
 def _dual_step(
     state: ScreenedRows,
     first: int,
@@ -266,6 +271,8 @@ def _dual_step(
         for k in range(len(x)):
             slack = scale * r[k] + own * x[k] - held * ones_axis[k]
             step[k] = (x[k] - expressed[k] - slack) * gain[k]
+        if state.ignored[i]:
+            _keep_only_the_sum(atoms, x, expressed, r, step)
         for k in range(len(x)):
             r[k] += step[k]
             moved += (r[k] - anchor[k]) ** 2 / gain[k]
@@ -275,7 +282,7 @@ def _dual_step(
     return n_stale
 
 
-@_compile_bare
+@bare_kernel
 def _screen(
     state: ScreenedRows, i: int, own: int, pull: np.ndarray, atoms: Atoms, entry: float, wary: bool
 ) -> None:
@@ -286,6 +293,10 @@ def _screen(
     """
     value, ahead, watched = state.value[i], state.ahead[i], state.watched[i]
     pull[own] = 0
+    lightest = 1.0
+    for weight in state.weights[i]:
+        lightest = min(lightest, weight)
+    entry *= lightest
     near = _NEAR * entry
     crowd = 0
     for j in range(len(pull)):
@@ -310,7 +321,7 @@ def _screen(
         state.anchor[i, k] = state.multiplier[i, k]
 
 
-@_compile_bare
+@bare_kernel
 def _update_row(
     state: ScreenedRows,
     i: int,
@@ -323,12 +334,13 @@ def _update_row(
 ) -> None:
     """Shrink the watched coefficients of row i, whose ``pulls`` are known if just screened."""
     value, ahead, lag, r = state.value[i], state.ahead[i], state.lag[i], state.multiplier[i]
-    watched, P = state.watched[i, : state.n_watched[i]], atoms.rows
+    watched, P, weights = state.watched[i, : state.n_watched[i]], atoms.rows, state.weights[i]
     if not screened:
         _inner_products(r, watched, P, pulls)
     count = np.uint64(0)
     for j in watched:
-        new = _soft(value[j], pulls[j], rule, reweight)
+        threshold = threshold_of(value[j], rule, reweight)
+        new = _soft(value[j], pulls[j], threshold * weights[j] if len(weights) else threshold)
         lag[j], ahead[j], value[j] = ahead[j] - new, new + new - value[j], new
         used[count] = j
         count += np.uint64(ahead[j] != 0)
@@ -336,7 +348,7 @@ def _update_row(
     _add_atoms(state.expressed[i], ahead, used[:count], P)
 
 
-@_compile_bare
+@bare_kernel
 def _violation(state: ScreenedRows, i: int, own: int, step: np.ndarray, affine: bool) -> float:
     """Return how far row i is from A = B and from a sum of one, given its ``step`` dR P'."""
     step[own] = 0
@@ -348,7 +360,7 @@ def _violation(state: ScreenedRows, i: int, own: int, step: np.ndarray, affine: 
     return max(worst, abs(total - 1)) if affine else worst
 
 
-@_compile
+@kernel
 def gaussian_passes(
     state: ScreenedRows,
     first: int,

@@ -41,6 +41,18 @@ class SparseCodes(NamedTuple):
             self.coefficients[rows], *self[1:3], self.gaps[rows], self.penalties[rows]
         )
 
+    def replace(self, rows: np.ndarray, others: "SparseCodes") -> "SparseCodes":
+        """Return these codes with others in the place of some."""
+        order = np.arange(len(self.gaps))
+        order[rows] = len(order) + np.arange(len(rows))
+        return SparseCodes(
+            sparse.vstack([self.coefficients, others.coefficients], format="csr"),
+            max(self.n_iter, others.n_iter),
+            self.converged and others.converged,
+            np.r_[self.gaps, others.gaps],
+            np.r_[self.penalties, others.penalties],
+        ).take(order)
+
 
 def elastic_net(
     targets: Any,

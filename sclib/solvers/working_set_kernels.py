@@ -6,25 +6,13 @@ any active coefficient that reaches zero on the way leaves. An atom in the span 
 ones needs no special case: it grows until it has pushed one out.
 
 Scores, which only rank atoms, are float32. Each step that changes a coefficient is float64.
-The functions share a file because numba's cache misses edits to a callee in another file.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "nsz", "nnan"},
-    # Nothing here allocates, and counting references to row views would cost more than the sums.
-    "_nrt": False,
-    # A call would copy every field of the tuples below.
-    "forceinline": True,
-}
-_compile = njit(**_OPTIONS)
+from sclib.compiled import inline_kernel
 
 OPEN, DONE, FULL = 0, 1, 2
 POOL, SHORTLIST = 448, 32
@@ -91,7 +79,7 @@ class Work(NamedTuple):
 # Inner products
 
 
-@_compile
+@inline_kernel
 def _dot(atoms: Atoms, j: int, vector: np.ndarray) -> Any:
     """Return an atom's product with a vector, in the vector's precision."""
     total = vector[0] * _ZERO
@@ -105,7 +93,7 @@ def _dot(atoms: Atoms, j: int, vector: np.ndarray) -> Any:
     return total
 
 
-@_compile
+@inline_kernel
 def _add(atoms: Atoms, j: int, factor: float, vector: np.ndarray) -> None:
     if len(atoms.rows):
         row = atoms.rows[j]
@@ -116,13 +104,13 @@ def _add(atoms: Atoms, j: int, factor: float, vector: np.ndarray) -> None:
             vector[atoms.indices[p]] += factor * atoms.data[p]
 
 
-@_compile
+@inline_kernel
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for f in range(len(source)):
         target[f] = source[f]
 
 
-@_compile
+@inline_kernel
 def _products(
     atoms: Atoms, work: Work, j: int, support: np.ndarray, target: np.ndarray
 ) -> tuple[float, float]:
@@ -145,7 +133,7 @@ def _products(
     return own, match
 
 
-@_compile
+@inline_kernel
 def _update_residual(atoms: Atoms, block: Targets, work: Work, i: int) -> float:
     """Compute target i's residual in both precisions, and return its squared length."""
     residual = work.residual
@@ -156,7 +144,7 @@ def _update_residual(atoms: Atoms, block: Targets, work: Work, i: int) -> float:
     return _squared(residual)
 
 
-@_compile
+@inline_kernel
 def _squared(vector: np.ndarray) -> float:
     total = 0.0
     for f in range(len(vector)):
@@ -167,7 +155,7 @@ def _squared(vector: np.ndarray) -> float:
 # Scores: the residual's absolute products with atoms, over their weights
 
 
-@_compile
+@inline_kernel
 def _score(
     atoms: Atoms, block: Targets, work: Work, i: int, target: np.ndarray, chosen: np.ndarray
 ) -> None:
@@ -188,7 +176,7 @@ def _score(
         scores[p] = abs(scores[p]) * work.reach[chosen[p]]
 
 
-@_compile
+@inline_kernel
 def _score_all(gram: np.ndarray, block: Targets, work: Work, i: int, target: np.ndarray) -> None:
     """Score every atom, from the rows of the Gram matrix, four at a time."""
     scores, support, values, size = work.scores, block.support[i], block.values[i], block.sizes[i]
@@ -204,7 +192,7 @@ def _score_all(gram: np.ndarray, block: Targets, work: Work, i: int, target: np.
         scores[j] = abs(scores[j]) * work.reach[j]
 
 
-@_compile
+@inline_kernel
 def keep_best(
     products: np.ndarray, first: int, reach: np.ndarray, best: np.ndarray, where: np.ndarray
 ) -> None:
@@ -222,7 +210,7 @@ def keep_best(
             scores[j] = score if score > held else held
 
 
-@_compile
+@inline_kernel
 def _peak(scores: np.ndarray) -> Any:
     # Non-negative floats are ordered as their bits are, and only the integer loop is vectorised.
     bits, top = scores.view(np.int32), np.int32(0)
@@ -231,7 +219,7 @@ def _peak(scores: np.ndarray) -> Any:
     return np.int32(top).view(np.float32)
 
 
-@_compile
+@inline_kernel
 def _count(scores: np.ndarray, level: Any) -> Any:
     count = np.int32(0)
     for j in range(len(scores)):
@@ -239,7 +227,7 @@ def _count(scores: np.ndarray, level: Any) -> Any:
     return count
 
 
-@_compile
+@inline_kernel
 def _largest(scores: np.ndarray, floor: float, places: np.ndarray) -> int:
     """Fill ``places`` with the highest scores above ``floor``, and return how many there are.
 
@@ -279,7 +267,7 @@ def _largest(scores: np.ndarray, floor: float, places: np.ndarray) -> int:
 # The Cholesky factor of the active atoms
 
 
-@_compile
+@inline_kernel
 def _forward(work: Work, size: int) -> None:
     out = work.half
     for a in range(size):
@@ -289,7 +277,7 @@ def _forward(work: Work, size: int) -> None:
         out[a] = total / row[a]
 
 
-@_compile
+@inline_kernel
 def _solve(work: Work, size: int) -> None:
     """Solve the active atoms' normal equations for ``inner``, through ``half`` into ``step``."""
     _forward(work, size)
@@ -303,7 +291,7 @@ def _solve(work: Work, size: int) -> None:
             out[b] -= value * row[b]
 
 
-@_compile
+@inline_kernel
 def _append(block: Targets, work: Work, i: int, j: int, value: float, pivot: float) -> None:
     size = block.sizes[i]
     _copy(work.half[:size], work.factor[size])
@@ -313,7 +301,7 @@ def _append(block: Targets, work: Work, i: int, j: int, value: float, pivot: flo
     block.sizes[i] += 1
 
 
-@_compile
+@inline_kernel
 def _drop(atoms: Atoms, block: Targets, work: Work, i: int, place: int) -> None:
     """Remove an active atom and its entry in ``inner``, and mend the factor by rotations."""
     support, values, factor = block.support[i], block.values[i], work.factor
@@ -335,7 +323,7 @@ def _drop(atoms: Atoms, block: Targets, work: Work, i: int, place: int) -> None:
 # The active-set method
 
 
-@_compile
+@inline_kernel
 def _enter(
     atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int, target: np.ndarray, j: int
 ) -> bool:
@@ -374,7 +362,7 @@ def _enter(
         _drop(atoms, block, work, i, blocker)
 
 
-@_compile
+@inline_kernel
 def _defects(atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int) -> float:
     """Put the support's errors in the optimality conditions in ``inner``; return its top score."""
     size, penalty, top = block.sizes[i], block.penalties[i], 0.0
@@ -386,7 +374,7 @@ def _defects(atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int) -> fl
     return top
 
 
-@_compile
+@inline_kernel
 def _resume(atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int) -> None:
     """Factor the stored support, and shed atoms until the rest hold their own optimum."""
     support, values, stored = block.support[i], block.values[i], block.sizes[i]
@@ -414,7 +402,7 @@ def _resume(atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int) -> Non
     _update_residual(atoms, block, work, i)
 
 
-@_compile
+@inline_kernel
 def _descend(
     atoms: Atoms,
     rule: Rule,
@@ -474,7 +462,7 @@ def _descend(
     return moved, top
 
 
-@_compile
+@inline_kernel
 def _measure(atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int, top: float) -> None:
     """Record the duality gap over the objective, given the highest score off the support.
 
@@ -495,7 +483,7 @@ def _measure(atoms: Atoms, rule: Rule, block: Targets, work: Work, i: int, top: 
         block.gaps[i] = max(1 - share * (overlap - share * squared / 2) / primal, 0.0)
 
 
-@_compile
+@inline_kernel
 def _bar(atoms: Atoms, block: Targets, work: Work, i: int, barred: bool) -> None:
     """Close target i's barred atoms, or open them and its active ones again."""
     for p in range(block.barred_indptr[i], block.barred_indptr[i + 1]):
@@ -505,7 +493,7 @@ def _bar(atoms: Atoms, block: Targets, work: Work, i: int, barred: bool) -> None
         work.reach[block.support[i, a]] = 1 / atoms.weights[block.support[i, a]]
 
 
-@_compile
+@inline_kernel
 def solve_by_gram(
     atoms: Atoms, rule: Rule, block: Targets, work: Work, rows: np.ndarray, matches: np.ndarray
 ) -> None:
@@ -538,7 +526,7 @@ def solve_by_gram(
             block.penalties[i] = -1
 
 
-@_compile
+@inline_kernel
 def solve_on_pools(
     atoms: Atoms,
     rule: Rule,

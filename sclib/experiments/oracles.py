@@ -21,8 +21,8 @@ class Agreement(NamedTuple):
 def check_against_cvxpy(model: Any, X: np.ndarray) -> Agreement:
     """Fit a model, whose ``alpha`` is a number, on a few dozen samples, and solve it with cvxpy.
 
-    EnSC takes unit-length samples. RSSC and ERSSC are not convex. Their weights are frozen at the fitted coefficients, which
-    at a fixed point of the iteration minimise that weighted problem.
+    EnSC takes unit-length samples. RSSC and ERSSC are not convex. Their weights are frozen at the
+    fitted coefficients, which at a fixed point of the iteration minimise that weighted problem.
     """
     ours = sparse.coo_array(model.fit(X).representation_matrix_).toarray()
     C = cp.Variable(ours.shape)

@@ -1,12 +1,16 @@
 """Subspace clustering: scikit-learn estimators, and the means to reproduce their papers."""
 
-from sclib import augment, datasets, graph, metrics, preprocessing, solvers, views
+from sclib import augment, datasets, exceptions, graph, metrics, preprocessing, solvers, views
 from sclib.methods import (
+    DCSC,
     DMF,
+    DMSCAWF,
     ERSSC,
     LMSC,
     LRR,
     LSR,
+    MSCN,
+    PARTY,
     RMSC,
     RSSC,
     S3C,
@@ -16,6 +20,8 @@ from sclib.methods import (
     SSCOMP,
     SWSSCDA,
     CoRegSpectral,
+    DeepCluster,
+    DSCNet,
     EnSC,
     JoinedSpectral,
 )
@@ -23,11 +29,15 @@ from sclib.methods import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "DCSC",
     "DMF",
+    "DMSCAWF",
     "ERSSC",
     "LMSC",
     "LRR",
     "LSR",
+    "MSCN",
+    "PARTY",
     "RMSC",
     "RSSC",
     "S3C",
@@ -37,10 +47,13 @@ __all__ = [
     "SSCOMP",
     "SWSSCDA",
     "CoRegSpectral",
+    "DSCNet",
+    "DeepCluster",
     "EnSC",
     "JoinedSpectral",
     "augment",
     "datasets",
+    "exceptions",
     "graph",
     "metrics",
     "preprocessing",

@@ -15,3 +15,8 @@ def find_device(device: Any) -> torch.device:
     except (AssertionError, RuntimeError, TypeError, ImportError) as error:
         reason = str(error).splitlines()[0]
         raise ValueError(f"torch cannot use device={device!r}: {reason}") from error
+
+
+def device_name(device: torch.device) -> str:
+    """Return "cpu", "mps", or a GPU's model."""
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type

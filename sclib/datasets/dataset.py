@@ -1,6 +1,5 @@
 """Labelled samples, with the hash by which stored results recognise them."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,24 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from sclib.storage import digest
 from sclib.views import Views, ambiguity, as_views, take
-
-
-def digest(*arrays: Any) -> str:
-    """Return a short hash of the arrays' shapes, types and values."""
-    state = hashlib.sha256()
-    for array in arrays:
-        if isinstance(array, Views):
-            array = digest(*array)
-        if sparse.issparse(array):
-            rows = sparse.csr_array(array)
-            array = digest(rows.shape, rows.indptr, rows.indices, rows.data)
-        array = np.asarray(array)
-        # The bytes of an object array are addresses.
-        array = np.ascontiguousarray(array.astype(str) if array.dtype == object else array)
-        state.update(f"{array.dtype.str}{array.shape}".encode())
-        state.update(array.data)
-    return state.hexdigest()[:16]
 
 
 def _samples(X: Any, n: int) -> Any:

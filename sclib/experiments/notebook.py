@@ -11,11 +11,12 @@ from matplotlib.figure import Figure
 from sclib import project
 from sclib.datasets import Dataset, Subset
 from sclib.experiments.grid import hardware, run_grid, software
-from sclib.experiments.output import replacing, unescape_cell, write_csv
+from sclib.experiments.output import unescape_cell, write_csv
 from sclib.experiments.plots import use_style
 from sclib.experiments.rows import read_rows, write_rows
 from sclib.experiments.tables import Table
 from sclib.experiments.verdicts import Verdict
+from sclib.storage import replacing
 
 
 class Notebook:

@@ -1,13 +1,12 @@
 """Write files whole, and keep text as text in them."""
 
 import re
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from sclib.storage import replacing
 
 # What a spreadsheet would run as a formula, and the quote that prevents it.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -25,18 +24,6 @@ _LATEX = str.maketrans(
         "\r": " ",
     }
 )
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path, which becomes ``path`` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def escape_cell(value: Any) -> Any:

@@ -10,10 +10,12 @@ import sklearn
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from sclib.datasets.dataset import digest
 from sclib.preprocessing import Project
+from sclib.storage import digest
 
 _SET_BY_GRID = object()
+# Settings of our estimators that change no result.
+_INCIDENTAL = ("cache", "progress")
 
 
 class Description(NamedTuple):
@@ -94,16 +96,19 @@ def _text(value: Any, versions: list[str]) -> str:
 
 def _changed(estimator: Any) -> dict[str, Any]:
     signature = inspect.signature(type(estimator)).parameters
+    settings = estimator.get_params(deep=False)
+    if type(estimator).__module__.startswith("sclib."):
+        settings = {name: settings[name] for name in settings if name not in _INCIDENTAL}
     return {
         name: value
-        for name, value in estimator.get_params(deep=False).items()
+        for name, value in settings.items()
         if value is not _SET_BY_GRID and not (name in signature and _same(value, signature[name]))
     }
 
 
 def _same(value: Any, parameter: inspect.Parameter) -> bool:
     default = parameter.default
-    plain = type(value) is type(default) and isinstance(value, int | float | str)
+    plain = type(value) is type(default) and isinstance(value, int | float | str | tuple)
     return value is default or (plain and value == default)
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from sclib import project
-from sclib.experiments.output import escape_latex, replacing, write_csv
+from sclib.experiments.output import escape_latex, write_csv
+from sclib.storage import replacing
 
 
 def percent(rows: pd.DataFrame, metric: str) -> pd.Series:

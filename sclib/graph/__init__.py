@@ -7,6 +7,7 @@ from sclib.graph.affinity import (
     inner_affinity,
     keep_largest,
     keep_mass,
+    low_rank_affinity,
     max_scaled_affinity,
     symmetric_affinity,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "keep_mass",
     "kmeans",
     "leading_eigenvectors",
+    "low_rank_affinity",
     "max_scaled_affinity",
     "spectral_clustering",
     "symmetric_affinity",

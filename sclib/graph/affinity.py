@@ -94,6 +94,18 @@ def angular_affinity(C: Matrix, power: float = 4) -> np.ndarray:
     return inner_affinity(normalize(vectors * squares**0.25 * used), power)
 
 
+def low_rank_affinity(C: Matrix, rank: int, power: float = 1) -> np.ndarray:
+    """Return the post-processing of DSC-Net and MvDSCN, who take ``rank = d k + 1``.
+
+    With ``(C + C') / 2`` close to U S V' at that rank, these are the cosines between the rows
+    of U sqrt(S), with negative ones set to zero, raised to ``power``.
+    """
+    values, vectors = np.linalg.eigh(_dense(C + C.T))
+    kept = np.argsort(-np.abs(values))[:rank]
+    points = normalize(vectors[:, kept] * np.sqrt(np.abs(values[kept])))
+    return (points @ points.T).clip(0) ** power
+
+
 def cosine_affinity(C: Matrix, power: float = 4) -> np.ndarray:
     """Return the absolute cosines between different rows of C, raised to ``power``."""
     W = inner_affinity(normalize(_dense(C)), power)

@@ -1,7 +1,8 @@
-"""The path that every self-expressive estimator takes from samples to labels."""
+"""What the estimators share, and the self-expressive ones' path from samples to labels."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -10,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sclib import graph
 from sclib.graph.affinity import Matrix
@@ -28,7 +29,84 @@ POSITIVE = Interval(Real, 0, None, closed="neither")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
 
 
-class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
+class Clustering(ClusterMixin, BaseEstimator, ABC):
+    """What all our estimators share."""
+
+    # Raise a method's version whenever its results change: stored rows then go out of use.
+    version: ClassVar[int]
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_clusters": [COUNT],
+        "n_init": [COUNT],
+        "random_state": ["random_state"],
+    }
+
+    n_clusters: int
+    n_init: int
+    random_state: Seed
+    affinity_matrix_: Any
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments, given as its ``locals()``, under their own names."""
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
+
+    def _cut_graph(self, W: Any, X: Any, embedding: Embedding = "unit") -> tuple[np.ndarray, Any]:
+        """Return the labels of a graph of the samples X, and the graph."""
+        self._last_step = partial(
+            graph.spectral_clustering,
+            n_clusters=self.n_clusters,
+            embedding=embedding,
+            n_init=self.n_init,
+        )
+        return self._last_step(W, X=X, random_state=self.random_state), W
+
+    def recut(self, random_state: Seed) -> np.ndarray:
+        """Return the labels that the last step gives with another seed. The model is unchanged."""
+        check_is_fitted(self)
+        return self._last_step(self.affinity_matrix_, random_state=random_state)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class CoefficientClustering(Clustering):
+    """An estimator that ends with coefficients: see :class:`SelfExpressiveClustering`."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Clustering._parameter_constraints,
+        "keep_mass": [Interval(Real, 0, 1, closed="right")],
+        "keep_largest": [COUNT, None],
+        "affinity": [StrOptions(set(graph.AFFINITIES)), callable],
+        "embedding": [StrOptions(set(EMBEDDINGS))],
+    }
+
+    keep_mass: float
+    keep_largest: int | None
+    affinity: Affinity
+    embedding: Embedding
+
+    def _graph(self, C: Any, X: Any) -> Matrix:
+        """Return the affinity of the kept coefficients."""
+        if callable(self.affinity):
+            return self.affinity(C)
+        if self.affinity in ("angular", "cosine") and hasattr(self, "power"):
+            return graph.AFFINITIES[self.affinity](C, self.power)
+        return graph.AFFINITIES[self.affinity](C)
+
+    def _cut(self, C: Any, X: Any) -> tuple[np.ndarray, Matrix]:
+        """Return the labels that some coefficients give, and their graph."""
+        with blas_for(X.shape[0]):
+            kept = graph.keep_mass(C, self.keep_mass)
+            if self.keep_largest is not None:
+                kept = graph.keep_largest(kept, self.keep_largest)
+            W = self._graph(kept, X)
+            del kept
+        return self._cut_graph(W, X, self.embedding)
+
+
+class SelfExpressiveClustering(CoefficientClustering):
     """Express each sample by the others, make a graph of the coefficients, and cut it.
 
     Samples are rows, dense or sparse, or images. Copies of a sample count once and share its
@@ -68,31 +146,6 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
         Whether the solver's stopping rule ended it, and not the cap on passes.
     """
 
-    # Raise a method's version whenever its results change: stored rows then go out of use.
-    version: ClassVar[int]
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [COUNT],
-        "keep_mass": [Interval(Real, 0, 1, closed="right")],
-        "keep_largest": [COUNT, None],
-        "affinity": [StrOptions(set(graph.AFFINITIES)), callable],
-        "embedding": [StrOptions(set(EMBEDDINGS))],
-        "n_init": [COUNT],
-        "random_state": ["random_state"],
-    }
-
-    n_clusters: int
-    keep_mass: float
-    keep_largest: int | None
-    affinity: Affinity
-    embedding: Embedding
-    n_init: int
-    random_state: Seed
-
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments, given as its ``locals()``, under their own names."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
-
     @abstractmethod
     def _converted(self, X: Any) -> Any:
         """Return valid samples in the form that the solver takes, if memory allows the fit."""
@@ -107,32 +160,6 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
 
     def _why_no_links(self) -> str:
         return "The samples are all orthogonal."
-
-    def _graph(self, C: Any, X: Any) -> Matrix:
-        """Return the affinity of the kept coefficients."""
-        if callable(self.affinity):
-            return self.affinity(C)
-        if self.affinity in ("angular", "cosine") and hasattr(self, "power"):
-            return graph.AFFINITIES[self.affinity](C, self.power)
-        return graph.AFFINITIES[self.affinity](C)
-
-    def _cut(self, C: Any, X: Any) -> tuple[np.ndarray, Matrix]:
-        """Return the labels that some coefficients give, and their graph."""
-        with blas_for(X.shape[0]):
-            kept = graph.keep_mass(C, self.keep_mass)
-            if self.keep_largest is not None:
-                kept = graph.keep_largest(kept, self.keep_largest)
-            W = self._graph(kept, X)
-            del kept
-        labels = graph.spectral_clustering(
-            W,
-            self.n_clusters,
-            embedding=self.embedding,
-            n_init=self.n_init,
-            X=X,
-            random_state=self.random_state,
-        )
-        return labels, W
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Cluster the rows of X. ``y`` is ignored."""
@@ -161,11 +188,6 @@ class SelfExpressiveClustering(ClusterMixin, BaseEstimator, ABC):
         )
         self.n_clusters_ = self.n_clusters
         return self
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _has_links(C: Any) -> bool:

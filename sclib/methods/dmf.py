@@ -107,9 +107,10 @@ class DMF(MultiViewClustering):
             tol=self.tol,
         )
         self.embedding_, weights = self._record(descent, must_converge=False)
-        self.view_weights_ = np.zeros(len(self.views_used_))
-        self.view_weights_[self.views_used_] = weights
-        return self._cut(neighbor_graph(normalize(self.embedding_), self.n_neighbors), views)
+        self.view_weights_ = self._per_view(weights)
+        return self._cut_graph(
+            neighbor_graph(normalize(self.embedding_), self.n_neighbors), np.hstack(views)
+        )
 
     def _restore(self, originals: np.ndarray, source: np.ndarray) -> None:
         self.embedding_ = self.embedding_[source]

@@ -79,6 +79,11 @@ def _compressed(X: Any) -> np.ndarray:
     return np.tril(factor)[np.argsort(pivots), :rank]
 
 
+def directions(X: np.ndarray) -> np.ndarray:
+    """Return rows centred and of unit length."""
+    return normalize(X - X.mean(axis=0, dtype=float))
+
+
 def _squared_distances(X: np.ndarray) -> np.ndarray:
     """Return the squared distances between rows, in units of their variance."""
     X = X - X.mean(axis=0)
@@ -110,3 +115,23 @@ def neighbor_graph(X: np.ndarray, n_neighbors: int) -> np.ndarray:
     nearer, tied = D < -_ROUNDING, np.abs(D) <= _ROUNDING
     W = tied * ((count - nearer.sum(axis=1)) / tied.sum(axis=1))[:, None] + nearer
     return (W + W.T) / 2
+
+
+def agreement_weights(views: list[np.ndarray], n_neighbors: int = 10) -> np.ndarray:
+    """Weigh views by how many of their neighbours the other views confirm, beyond chance.
+
+    Noise shares no neighbours with anything. Two views confirm each other equally, so they get
+    equal weights, as do views of which no two agree. The weights sum to 1.
+    """
+    n, count = len(views[0]), len(views)
+    links = sparse.vstack(
+        [sparse.csr_array(neighbor_graph(view, n_neighbors)).reshape(1, -1) for view in views]
+    )
+    means = links.sum(axis=1) / (n * (n - 1))
+    shared = (links @ links.T).toarray() / (n * (n - 1)) - np.outer(means, means)
+    spreads = np.sqrt(np.maximum(shared.diagonal(), _ROUNDING))
+    # Chance gives correlations of about 1.5 / n.
+    beyond = (shared / np.outer(spreads, spreads) - 4 / n).clip(0) * (1 - np.eye(count))
+    # The root keeps a view that adds something of its own from losing to two that are alike.
+    weights = np.sqrt(beyond.sum(axis=1))
+    return weights / weights.sum() if weights.any() else np.full(count, 1 / count)

@@ -49,4 +49,6 @@ class JoinedSpectral(MultiViewClustering):
         self.embedding = embedding
 
     def _cluster(self, views: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        return self._cut(neighbor_graph(np.hstack(views), self.n_neighbors), views, self.embedding)
+        return self._cut_graph(
+            neighbor_graph(np.hstack(views), self.n_neighbors), np.hstack(views), self.embedding
+        )

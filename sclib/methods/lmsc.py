@@ -9,7 +9,7 @@ from sclib import graph
 from sclib.methods.base import COUNT, POSITIVE, Seed
 from sclib.methods.dense import Alpha
 from sclib.methods.geometry import Scaling
-from sclib.methods.multi_view import ITERATIVE, MultiViewClustering
+from sclib.methods.multi_view import ITERATIVE, MultiViewClustering, spread_rows
 from sclib.solvers import latent_self_expression
 from sclib.solvers.base import principal_axes
 
@@ -103,9 +103,8 @@ class LMSC(MultiViewClustering):
                 "nothing to cluster. Lower alpha."
             )
         C = self.representation_matrix_ = J @ U.T
-        return self._cut(np.asarray(graph.AFFINITIES[self.affinity](C)), views)
+        return self._cut_graph(np.asarray(graph.AFFINITIES[self.affinity](C)), np.hstack(views))
 
     def _restore(self, originals: np.ndarray, source: np.ndarray) -> None:
-        C = np.zeros((len(source), len(source)))
-        C[:, originals] = self.representation_matrix_[source]
+        C = spread_rows(self.representation_matrix_, originals, source)
         self.representation_matrix_, self.embedding_ = C, self.embedding_[source]

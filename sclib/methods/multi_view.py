@@ -1,19 +1,16 @@
-"""The path that every shallow multi-view estimator takes from views to labels."""
+"""The path that every multi-view estimator takes from views to labels."""
 
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
-from sclib import graph
-from sclib.graph.spectral import Embedding, by_first_appearance
-from sclib.methods.base import COUNT, NON_NEGATIVE, Seed
+from sclib.graph.spectral import by_first_appearance
+from sclib.methods.base import COUNT, NON_NEGATIVE, Clustering, Seed
 from sclib.methods.geometry import SCALINGS, Scaling, first_copies, scaled
 from sclib.preprocessing import flatten
 from sclib.resources import blas_for, require_memory
@@ -27,7 +24,7 @@ class ConstantViewWarning(UserWarning):
     """A view does not tell any two samples apart, and was left out."""
 
 
-class MultiViewClustering(ClusterMixin, BaseEstimator, ABC):
+class MultiViewClustering(Clustering):
     """Scale each view, find what the views agree on, and cluster that.
 
     X is a list of views of the same samples: see :func:`sclib.views.check_views`. Images are
@@ -65,13 +62,9 @@ class MultiViewClustering(ClusterMixin, BaseEstimator, ABC):
         Whether its stopping rule ended it, and not the cap on passes.
     """
 
-    # Raise a method's version whenever its results change: stored rows then go out of use.
-    version: ClassVar[int]
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_clusters": [COUNT],
+        **Clustering._parameter_constraints,
         "scaling": [StrOptions(set(SCALINGS))],
-        "n_init": [COUNT],
-        "random_state": ["random_state"],
     }
 
     def __init__(self, n_clusters: int, scaling: Scaling, n_init: int, random_state: Seed) -> None:
@@ -101,7 +94,9 @@ class MultiViewClustering(ClusterMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: None = None) -> Self:
         """Cluster the samples that the views in X describe. ``y`` is ignored."""
         self._validate_params()
-        views = [flatten(view) for view in check_views(X)]
+        views: list[Any] = check_views(X)
+        self._shapes = [view.shape[1:] for view in views]
+        views = [flatten(view) for view in views]
         n = views[0].shape[0]
         require_memory(
             8 * self._peak_floats(views),
@@ -123,8 +118,18 @@ class MultiViewClustering(ClusterMixin, BaseEstimator, ABC):
         self._restore(originals, source)
         return self
 
+    def _scale(self, X: Any, index: int) -> np.ndarray | None:
+        """Return a view as :meth:`_cluster` takes it, or None if it is constant."""
+        return scaled(X, self.scaling)
+
+    def _per_view(self, weights: np.ndarray) -> np.ndarray:
+        """Extend the weights of the views that were used with zeros for the others."""
+        extended = np.zeros(len(self.views_used_))
+        extended[self.views_used_] = weights
+        return extended
+
     def _scaled(self, views: list[Any], rows: np.ndarray) -> list[np.ndarray]:
-        results = [scaled(view[rows], self.scaling) for view in views]
+        results = [self._scale(view[rows], index) for index, view in enumerate(views)]
         self.views_used_ = np.array([view is not None for view in results])
         fault = f"constant under scaling={self.scaling!r}"
         if not self.views_used_.any():
@@ -147,21 +152,9 @@ class MultiViewClustering(ClusterMixin, BaseEstimator, ABC):
             )
         return descent.state
 
-    def _cut(
-        self, W: np.ndarray, views: list[np.ndarray], embedding: Embedding = "unit"
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the labels of a graph, and the graph."""
-        labels = graph.spectral_clustering(
-            W,
-            self.n_clusters,
-            embedding=embedding,
-            n_init=self.n_init,
-            X=np.hstack(views),
-            random_state=self.random_state,
-        )
-        return labels, W
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+def spread_rows(C: np.ndarray, originals: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """Give each sample its original's coefficients, in the originals' columns."""
+    spread = np.zeros((len(source), len(source)))
+    spread[:, originals] = C[source]
+    return spread

@@ -69,4 +69,4 @@ class RMSC(MultiViewClustering):
                 f"With alpha={alpha:.3g}, the shared walk is the same from every sample, so there "
                 "is nothing to cluster. Raise alpha."
             )
-        return self._cut(stationary_flow(P), views)
+        return self._cut_graph(stationary_flow(P), np.hstack(views))

@@ -1,0 +1,91 @@
+"""PARTY's loss: an autoencoder whose codes obey the samples' sparse coefficients."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from sclib.deep.networks import DenseAutoencoder
+from sclib.deep.training import Task, Terms, shuffled
+from sclib.resources import batches
+
+
+def _rows(X: Any, rows: Any, like: Tensor) -> Tensor:
+    """Return some dense or sparse rows as a tensor."""
+    return like.new_tensor(X[rows].toarray() if sparse.issparse(X) else X[rows])
+
+
+@torch.no_grad()
+def encode_rows(network: DenseAutoencoder, X: Any) -> Tensor:
+    """Return the codes of dense or sparse rows, of which few are on the device at a time."""
+    like = network.encoder.biases[0]
+    parts = batches(X.shape[0], max(1, 2**22 // max(X.shape[1], 1024)))
+    return torch.cat([network.encode(_rows(X, part, like)) for part in parts])
+
+
+class SparsityPrior(Task):
+    """Minimise :class:`~sclib.PARTY`'s objective in batches, for fixed sparse coefficients C.
+
+    A batch of b samples carries b / n of the weight decay. With ``full_gradient`` it encodes its
+    samples' neighbours too. Otherwise their codes are constants, as last computed.
+    """
+
+    name = "Training"
+    codes: Tensor
+
+    def __init__(
+        self,
+        network: DenseAutoencoder,
+        X: Any,
+        C: sparse.csr_array,
+        *,
+        prior: float,
+        decay: float,
+        batch_size: int,
+        full_gradient: bool,
+    ) -> None:
+        super().__init__()
+        self.network, self.X, self.C = network, X, C
+        self.prior, self.decay = prior, decay
+        self.batch_size, self.full_gradient = batch_size, full_gradient
+        self.identity = (X, batch_size, decay, *((C, prior, full_gradient) if prior else ()))
+        self.register_buffer("codes", encode_rows(network, X) if prior else torch.zeros(0))
+
+    def batches(self, rng: np.random.RandomState) -> list[np.ndarray]:
+        """Return random batches."""
+        return shuffled(self.X.shape[0], self.batch_size, rng)
+
+    def backward(self, batch: np.ndarray) -> Terms:
+        """Add a batch's gradient."""
+        x = _rows(self.X, batch, self.codes)
+        code = self.network.encode(x)
+        terms = {"reconstruction": (self.network.decode(code) - x).square().sum() / 2}
+        if self.prior:
+            terms["prior"] = self.prior / 2 * (code - self._expressed(batch)).square().sum()
+            self.codes[batch] = code.detach()
+        torch.autograd.backward(list(terms.values()))
+        share = self.decay * len(batch) / self.X.shape[0]
+        with torch.no_grad():
+            weights = [weight.view(-1) for weight in self.parameters()]
+            for weight in self.parameters():
+                weight.grad.add_(weight, alpha=share)  # type: ignore[union-attr]
+            return {**terms, "decay": share / 2 * torch.stack([w @ w for w in weights]).sum()}
+
+    def _expressed(self, batch: np.ndarray) -> Tensor:
+        """Return the batch's rows of C Z."""
+        links, codes = self.C[batch], self.codes
+        places = links.indices
+        if self.full_gradient:
+            neighbors, places = np.unique(places, return_inverse=True)
+            codes = self.network.encode(_rows(self.X, neighbors, codes))
+        indices, starts = (
+            torch.as_tensor(part, dtype=torch.int64, device=codes.device)
+            for part in (places, links.indptr[:-1])
+        )
+        shares = codes.new_tensor(links.data)
+        return functional.embedding_bag(
+            indices, codes, starts, mode="sum", per_sample_weights=shares
+        )

@@ -1,0 +1,50 @@
+"""DeepCluster's loss: an encoder learns to predict the clusters of its own codes."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sclib.deep.networks import Autoencoder
+from sclib.deep.pretraining import encode
+from sclib.deep.training import Task, Terms, shuffled
+from sclib.graph import kmeans
+
+
+class PseudoLabels(Task):
+    """Each epoch clusters the codes, resets a linear head, and trains on the clusters evenly."""
+
+    name = "Pseudo-label training"
+
+    def __init__(self, network: Autoencoder, X: Tensor, n_clusters: int, batch_size: int) -> None:
+        super().__init__()
+        self.network, self.X, self.batch_size = network, X, batch_size
+        self.head = nn.Parameter(torch.zeros(n_clusters, network.code_size))
+        self.bias = nn.Parameter(torch.zeros(n_clusters))
+        self.identity = (X, batch_size)
+
+    @torch.no_grad()
+    def points(self) -> np.ndarray:
+        """Return what k-means sees: the codes, centred and of unit length."""
+        code = encode(self.network, self.X)
+        return functional.normalize(code - code.mean(0)).cpu().double().numpy()
+
+    def batches(self, rng: np.random.RandomState) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return batches of samples with their clusters, which are drawn equally often."""
+        labels = kmeans(self.points(), len(self.head), n_init=1, random_state=rng)
+        with torch.no_grad():
+            self.head.copy_(torch.from_numpy(rng.normal(0, 0.01, self.head.shape)).float())
+            self.bias.zero_()
+        chances = 1 / np.bincount(labels)[labels]
+        drawn = rng.choice(len(labels), len(labels), p=chances / chances.sum())
+        parts = (drawn[batch] for batch in shuffled(len(drawn), self.batch_size, rng))
+        return [(rows, labels[rows]) for rows in parts]
+
+    def backward(self, batch: tuple[np.ndarray, np.ndarray]) -> Terms:
+        """Add the gradient of a batch's cross-entropy."""
+        rows, labels = batch
+        scores = functional.linear(self.network.encode(self.X[rows]), self.head, self.bias)
+        wanted = torch.as_tensor(labels, dtype=torch.int64, device=scores.device)
+        loss = functional.cross_entropy(scores, wanted, reduction="sum")
+        loss.backward()
+        return {"cross_entropy": loss / len(self.X)}

@@ -1,0 +1,176 @@
+"""PARTY: an autoencoder with a sparsity prior."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.cluster import KMeans
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import HasMethods, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sclib import graph
+from sclib.graph.spectral import by_first_appearance
+from sclib.methods.base import COUNT, NON_NEGATIVE, Seed
+from sclib.methods.deep import STEPS, TRAINING, Folder, trainer_of
+from sclib.methods.scalable import GAMMA, EnSC, ScalableClustering
+from sclib.preprocessing import divide_rows, flatten, lengths
+from sclib.resources import require_memory
+from sclib.solvers import Solution, elastic_net
+
+
+class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClustering):
+    """Deep subspace clustering with a sparsity prior (Peng, Xiao, Feng, Yau and Yi, 2016).
+
+    The lasso of :class:`~sclib.EnSC` gives the unit-length samples' coefficients C, once. A tanh
+    autoencoder, with codes z_i as the rows of Z and outputs h_i, then minimises::
+
+        1/2 sum_i (|x_i - h_i|^2 + lambda1 |z_i - c_i Z|^2) + lambda2 / 2 sum_m (|W_m|^2 + |b_m|^2)
+
+    and the codes are clustered. Memory is linear in the samples. ``pretrain_epochs``, ``device``,
+    ``cache`` and the rest are as in :class:`~sclib.methods.DeepClustering`.
+
+    Parameters
+    ----------
+    layers : sequence of int
+        The encoder's widths, so that the note's M is twice their number.
+    lambda1, lambda2 : float
+        The weights of the prior and of the decay. With ``lambda1=0`` it is a plain autoencoder.
+    gamma : float
+        The lasso's trade-off, as in :class:`~sclib.EnSC`.
+    gradient : {"constant", "full"}
+        "constant" is the note's derivation, which holds the neighbours' codes ``c_i Z`` constant.
+        "full" is the objective's gradient, and encodes each batch's neighbours too.
+    optimizer : {"adam", "sgd"}
+        ``PARTY(k, **PARTY.PER_SAMPLE)`` is the note's descent. Its printed step applies the
+        whole decay at each sample, which is ``lambda2`` times n here.
+    batch_size : int
+        Samples in a step. A step's loss is their sum.
+    max_iter : int or "auto"
+        Epochs on the whole objective. "auto" takes enough for about 1,000 batches of 64.
+    clusterer : None, "kmeans" or an estimator
+        The last step. None is :class:`~sclib.EnSC`. An estimator is cloned, and gets this one's
+        ``n_clusters`` and ``random_state``.
+
+    Attributes
+    ----------
+    representation_matrix_ : sparse array of shape (n, n)
+        The prior C.
+    affinity_matrix_ : dense or sparse array of shape (n, n)
+        The clusterer's graph, or the prior's if it has none.
+    clusterer_ : estimator
+        The fitted last step. Copies among the samples reach it once.
+    network_ : torch.nn.Module
+        The autoencoder, on the CPU.
+    history_ : dict of ndarray
+        "loss" and its terms, summed over the batches of each epoch.
+    """
+
+    version = 1
+    PER_SAMPLE: ClassVar[dict[str, Any]] = {
+        "optimizer": "sgd",
+        "batch_size": 1,
+        "learning_rate": 2**-10,
+    }
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **ScalableClustering._parameter_constraints,
+        **TRAINING,
+        "lambda1": [NON_NEGATIVE],
+        "lambda2": [NON_NEGATIVE],
+        "gamma": [GAMMA],
+        "gradient": [StrOptions({"constant", "full"})],
+        "optimizer": [StrOptions({"adam", "sgd"})],
+        "batch_size": [COUNT],
+        "pretrain_epochs": [STEPS],
+        "max_iter": [COUNT, StrOptions({"auto"})],
+        "clusterer": [None, StrOptions({"kmeans"}), HasMethods(["fit_predict"])],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        layers: Sequence[int] = (200, 150),
+        lambda1: float = 1.0,
+        lambda2: float = 1e-3,
+        gamma: float = 10.0,
+        gradient: Literal["constant", "full"] = "constant",
+        optimizer: Literal["adam", "sgd"] = "adam",
+        batch_size: int = 64,
+        learning_rate: float = 1e-3,
+        pretrain_epochs: int = 1,
+        max_iter: int | Literal["auto"] = "auto",
+        clusterer: Any = None,
+        device: Any = "auto",
+        cache: Folder = None,
+        progress: bool = True,
+        random_state: Seed = None,
+    ) -> None:
+        self._store(locals())
+
+    def _converted(self, X: Any) -> Any:
+        n, d = X.shape
+        require_memory(
+            40 * d * max(self.layers, default=0) + 16 * n * max(self.layers, default=0),
+            f"PARTY's network, for {n:,} samples of {d:,} features,",
+            "Reduce the features first, or narrow the layers.",
+        )
+        self._columns = np.unique(X.indices[X.data != 0]) if sparse.issparse(X) else None
+        return super()._converted(X)
+
+    def _solve(self, X: Any) -> Solution:
+        from sclib.deep import DenseAutoencoder, SparsityPrior
+
+        trainer = trainer_of(self)
+        device = None if trainer.device.type == "cpu" else trainer.device
+        codes = elastic_net(X, gamma=self.gamma, device=device, progress=self.progress)
+        network = DenseAutoencoder([X.shape[1], *self.layers], trainer.generator(), bounded=True)
+        epochs = -(-64_000 // max(X.shape[0], 640)) if self.max_iter == "auto" else self.max_iter
+        for prior, count in ((0, self.pretrain_epochs), (self.lambda1, epochs)):
+            task = SparsityPrior(
+                network,
+                X,
+                codes.coefficients,
+                prior=prior,
+                decay=self.lambda2,
+                batch_size=self.batch_size,
+                full_gradient=self.gradient == "full",
+            )
+            history = trainer.train(task, count, self.learning_rate, optimizer=self.optimizer)
+        self.history_ = {name: np.array(values) for name, values in history.items()}
+        self.network_, self._n_features_out = network.cpu(), network.code_size
+        return Solution(codes.coefficients, epochs, True)
+
+    def _cut(self, C: Any, X: Any) -> tuple[np.ndarray, Any]:
+        from sclib.deep import encode_rows, require_spread
+
+        codes = encode_rows(self.network_, X)
+        require_spread(codes, X, "the samples")
+        named = {None: EnSC(progress=self.progress), "kmeans": KMeans(n_init=20)}
+        model = clone(named.get(self.clusterer, self.clusterer))
+        shared = {"n_clusters": self.n_clusters, "random_state": self.random_state}
+        model.set_params(**{name: shared[name] for name in shared.keys() & model.get_params()})
+        labels = np.unique(model.fit_predict(codes.numpy()), return_inverse=True)[1]
+        self.clusterer_ = model
+        W = model.affinity_matrix_ if hasattr(model, "affinity_matrix_") else None
+        return by_first_appearance(labels), graph.symmetric_affinity(C) if W is None else W
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the codes of any samples."""
+        from sclib.deep import encode_rows
+
+        check_is_fitted(self)
+        X = validate_data(
+            self, flatten(X), accept_sparse="csr", dtype=[np.float64, np.float32], reset=False
+        )
+        X = sparse.csr_array(X) if sparse.issparse(X) else X
+        rows = divide_rows(X, lengths(X), np.float32)
+        rows = rows if self._columns is None else rows[:, self._columns]
+        return encode_rows(self.network_, rows).numpy()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

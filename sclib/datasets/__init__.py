@@ -3,7 +3,7 @@
 from sclib.datasets.dataset import Dataset, Subset
 from sclib.datasets.files import ChecksumError, DataUnavailableError, fetch
 from sclib.datasets.loaders import NAMES, load
-from sclib.datasets.protocols import four_group_trials
+from sclib.datasets.protocols import first_of_each, four_group_trials, with_noise, with_noise_view
 from sclib.datasets.synthetic import make_subspaces
 
 __all__ = [
@@ -13,7 +13,10 @@ __all__ = [
     "Dataset",
     "Subset",
     "fetch",
+    "first_of_each",
     "four_group_trials",
     "load",
     "make_subspaces",
+    "with_noise",
+    "with_noise_view",
 ]

@@ -34,7 +34,7 @@ class Dataset:
     name: str
     X: Any
     y: np.ndarray
-    tags: dict[str, str | int] = field(default_factory=dict)
+    tags: dict[str, str | float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "y", np.asarray(self.y))
@@ -61,7 +61,7 @@ class Dataset:
         """The number of classes."""
         return len(np.unique(self.y))
 
-    def subset(self, indices: np.ndarray, name: str, **tags: str | int) -> "Subset":
+    def subset(self, indices: np.ndarray, name: str, **tags: str | float) -> "Subset":
         """Return some of the samples, without copying them."""
         return Subset(name, self, np.arange(len(self.y))[indices], {**self.tags, **tags})
 
@@ -73,7 +73,7 @@ class Subset:
     name: str
     source: Dataset
     indices: np.ndarray = field(repr=False)
-    tags: dict[str, str | int]
+    tags: dict[str, str | float]
 
     @property
     def X(self) -> Any:

@@ -35,7 +35,7 @@ def _sequence(path: Path) -> Dataset:
     tracks = content["x"][:2].transpose(1, 2, 0)
     name, y = path.name.removesuffix("_truth.mat"), _labels(content["s"])
     parent = name[:-4] if name.endswith(("_g12", "_g13", "_g23")) else name
-    tags: dict[str, str | int] = {"motions": int(y.max()) + 1, "parent": parent}
+    tags: dict[str, str | float] = {"motions": int(y.max()) + 1, "parent": parent}
     return Dataset(name, tracks.reshape(len(tracks), -1), y, tags)
 
 
@@ -53,6 +53,12 @@ def _by_class(cube: np.ndarray, height: int, width: int) -> Samples:
 def _usps(paths: list[Path]) -> Samples:
     X, y = _by_class(loadmat(paths[0])["data"], 16, 16)
     return X, (y + 1) % 10  # The file holds the digits 1 to 9, then 0.
+
+
+def _usps_1000(paths: list[Path]) -> Samples:
+    X, y = _usps(paths)
+    first = np.concatenate([np.flatnonzero(y == digit)[:100] for digit in range(10)])
+    return X[first], y[first]
 
 
 def _fea_gnd(paths: list[Path]) -> Samples:
@@ -133,6 +139,7 @@ _READERS: dict[str, Callable[[list[Path]], Samples | ViewSamples]] = {
     "orl": _fea_gnd,
     "coil20": _fea_gnd,
     "usps": _usps,
+    "usps-1000": _usps_1000,
     "mnist": _mnist,
     "still-db": partial(_cells, views="data", labels="truth", columns=True),
     "bbcsport": partial(_cells, views="X", labels="gt", columns=True),
@@ -166,7 +173,7 @@ def load(name: str, *, download: bool = True) -> Dataset | list[Dataset]:
         raise ValueError(f"There is no data set {name!r}. Choose from: {', '.join(NAMES)}.")
     if name in _EMBEDDED:
         return Dataset(name, *_EMBEDDED[name]())
-    paths = fetch(name, download=download)
+    paths = fetch(name.removesuffix("-1000"), download=download)
     if name == "hopkins155":
         return [_sequence(path) for path in paths]
     return Dataset(name, *_READERS[name](paths))

@@ -1,4 +1,4 @@
-"""The papers' ways of cutting a data set into trials."""
+"""The papers' ways of cutting a data set into trials, and of spoiling it."""
 
 from collections.abc import Iterable
 from itertools import combinations
@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from sclib.datasets.dataset import Dataset, Subset
+from sclib.views import Views, take
 
 _GROUPS = (range(10), range(10, 20), range(20, 30), range(30, 38))
 
@@ -34,3 +35,33 @@ def four_group_trials(
             members = np.isin(faces.y, subjects)
             trials.append(faces.subset(members, name, subjects=size, group=subjects[0] // 10 + 1))
     return trials
+
+
+def first_of_each(data: Dataset, count: int | None) -> Dataset:
+    """Return the first ``count`` samples of each class under a name of their own, or all."""
+    ranks = np.empty(len(data.y), int)
+    for label in np.unique(data.y):
+        ranks[data.y == label] = np.arange(np.sum(data.y == label))
+    if count is None or count > ranks.max():
+        return data
+    kept = np.flatnonzero(ranks < count)
+    return Dataset(f"{data.name}, {count} a class", take(data.X, kept), data.y[kept], data.tags)
+
+
+def with_noise(data: Dataset, view: int, level: float) -> Dataset:
+    """Scale one dense view to [0, 1], and add Gaussian noise of standard deviation ``level``.
+
+    The result has the tags ``noisy_view`` and ``level``. At level 0 the samples are unchanged.
+    """
+    views = Views(data.X)
+    if level:
+        clean = (views[view] - views[view].min()) / np.ptp(views[view])
+        views[view] = clean + level * np.random.RandomState(0).standard_normal(clean.shape)
+    tags = {**data.tags, "noisy_view": view, "level": level}
+    return Dataset(f"{data.name}, noise {level:g} on view {view}", views, data.y, tags)
+
+
+def with_noise_view(data: Dataset, n_features: int = 100) -> Dataset:
+    """Append a view of pure Gaussian noise."""
+    noise = np.random.RandomState(0).standard_normal((len(data.y), n_features))
+    return Dataset(f"{data.name} + noise", Views([*data.X, noise]), data.y, data.tags)

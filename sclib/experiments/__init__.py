@@ -3,23 +3,29 @@
 from sclib.experiments.grid import run_grid
 from sclib.experiments.notebook import Notebook
 from sclib.experiments.rows import RowStore, read_rows, write_rows
-from sclib.experiments.tables import Table, comparison, published, summarize
-from sclib.experiments.tuning import candidates, held_out
-from sclib.experiments.verdicts import Verdict, is_lowest, paired_difference
+from sclib.experiments.tables import Table, comparison, extra, published, score_table, summarize
+from sclib.experiments.tuning import best_of, candidates, held_out, winners
+from sclib.experiments.verdicts import Verdict, gain, is_lowest, leader, paired_difference
 
 __all__ = [
     "Notebook",
     "RowStore",
     "Table",
     "Verdict",
+    "best_of",
     "candidates",
     "comparison",
+    "extra",
+    "gain",
     "held_out",
     "is_lowest",
+    "leader",
     "paired_difference",
     "published",
     "read_rows",
     "run_grid",
+    "score_table",
     "summarize",
+    "winners",
     "write_rows",
 ]

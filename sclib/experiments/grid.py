@@ -27,6 +27,7 @@ def run_grid(
     methods: Mapping[str, Any],
     seeds: Iterable[int] = (0,),
     *,
+    cuts: int = 1,
     store: str | Path | None = None,
     known: pd.DataFrame | None = None,
     extras: Sequence[str] = (),
@@ -46,6 +47,9 @@ def run_grid(
         From a name to any scikit-learn clusterer, or a pipeline that ends in one.
     seeds : iterable of int
         One run for each.
+    cuts : int
+        Rows for each fit. The further ones repeat only the last step, through the estimator's
+        ``recut``, with other seeds. Above 1, the column ``cut`` numbers them.
     store : path, optional
         An SQLite file to which each row is saved as it finishes. A row found there is reused if
         the data, settings, seed and the method's ``version`` are unchanged.
@@ -59,9 +63,9 @@ def run_grid(
         Show a bar.
     """
     seeds = [int(seed) for seed in seeds]
-    if not (datasets and methods and seeds):
-        raise ValueError("A grid needs at least one data set, one method and one seed.")
-    reserved = {"format", "dataset", "method", *KEY, *MEASURED}
+    if not (datasets and methods and seeds and cuts > 0):
+        raise ValueError("A grid needs at least one data set, one method, one seed and one cut.")
+    reserved = {"format", "dataset", "method", "cut", *KEY, *MEASURED}
     if clashes := reserved & {tag for data in datasets for tag in data.tags}:
         raise ValueError(f"The tags {sorted(clashes)} have the names of result columns.")
     rows = RowStore(store) if store else None
@@ -75,13 +79,15 @@ def run_grid(
             for seed in seeds:
                 head = {"dataset": data.name, **data.tags, "method": name, "seed": seed}
                 head |= {"data_hash": data_hash, **description._asdict(), "format": FORMAT}
+                heads = [_cut_head(head, cut) for cut in range(cuts)] if cuts > 1 else [head]
                 # Without a version, equal descriptions do not prove that two methods are equal.
-                key = key_of(head) + ("" if description.version else name)
-                plan.append((key, head))
-                if key in stored and set(extras) <= json.loads(stored[key]["extras"]).keys():
-                    done[key] = stored[key]
+                keys = [key_of(row) + ("" if description.version else name) for row in heads]
+                plan += zip(keys, heads, strict=True)
+                found = [stored[key] for key in keys if key in stored]
+                if sum(set(extras) <= json.loads(row["extras"]).keys() for row in found) == cuts:
+                    done.update(zip(keys, found, strict=True))
                 else:
-                    pending[key] = (head, data, methods[name])
+                    pending[keys[0]] = (keys, heads, data, methods[name])
 
     if pending:
         # joblib would keep a memory map of every large X until the whole grid ends.
@@ -89,17 +95,22 @@ def run_grid(
             n_jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None
         )
         finished = parallel(
-            joblib.delayed(_run)(key, head, data.X, data.y, estimator, extras)
-            for key, (head, data, estimator) in pending.items()
+            joblib.delayed(_run)(keys, heads, data.X, data.y, estimator, extras)
+            # Seeds vary fastest, so fits that share pre-trained weights seldom run at once.
+            for keys, heads, data, estimator in pending.values()
         )
-        total = len(done) + len(pending)
+        before = len(done) // cuts
         with tqdm(
-            total=total, initial=len(done), unit="fit", disable=not progress, mininterval=1
+            total=before + len(pending),
+            initial=before,
+            unit="fit",
+            disable=not progress,
+            mininterval=1,
         ) as bar:
-            for key, row in finished:
+            for fit in finished:
                 if rows:
-                    rows.add(row)
-                done[key] = row
+                    rows.add(*fit.values())
+                done.update(fit)
                 bar.update()
     table = pd.DataFrame(
         [head | {name: done[key][name] for name in MEASURED} for key, head in plan]
@@ -108,9 +119,15 @@ def run_grid(
     return table[[name for name in table if name not in last] + last]
 
 
+def _cut_head(head: Row, cut: int) -> Row:
+    """Return a cut's names. The first is the fit itself, and shares a plain grid's stored row."""
+    return head | {"cut": cut, "settings": head["settings"] + f" # cut {cut}" * (cut > 0)}
+
+
 def _run(
-    key: str, head: Row, X: Any, y: np.ndarray, estimator: Any, extras: Sequence[str]
-) -> tuple[str, Row]:
+    keys: list[str], heads: list[Row], X: Any, y: np.ndarray, estimator: Any, extras: Sequence[str]
+) -> dict[str, Row]:
+    head = heads[0]
     estimator = bind(estimator, len(np.unique(y)), head["seed"])
     # Most benchmarks are sorted by class, which a method could profit from by accident.
     order = np.random.RandomState(head["seed"]).permutation(len(y))
@@ -124,17 +141,23 @@ def _run(
             error.add_note(f"In {head['method']} on {head['dataset']}, seed {head['seed']}.")
             raise
         seconds = time.perf_counter() - start
-    final = steps_of(estimator)[-1]
+        final = steps_of(estimator)[-1]
+        streams = (np.random.RandomState([head["seed"], cut]) for cut in range(1, len(heads)))
+        partitions = [labels, *(final.recut(stream) for stream in streams)]
     kept = {name: getattr(final, name, None) for name in extras}
-    return key, {
-        **head,
-        **{name: round(score, 6) for name, score in metrics.scores(y[order], labels).items()},
+    device = getattr(final, "device_", None)
+    shared = {
         "seconds": round(seconds, 4),
         "warnings": " ".join(sorted({warning.category.__name__ for warning in caught})),
         "extras": json.dumps(kept, default=lambda value: value.tolist(), separators=(",", ":")),
-        "software": software(),
-        "hardware": hardware(),
+        "software": software() + (f" torch {version('torch')}" if device else ""),
+        "hardware": hardware() + ("" if device in (None, "cpu") else f" with {device}"),
     }
+    rows = {}
+    for key, head, found in zip(keys, heads, partitions, strict=True):
+        scores = {name: round(score, 6) for name, score in metrics.scores(y[order], found).items()}
+        rows[key] = head | scores | shared
+    return rows
 
 
 @cache

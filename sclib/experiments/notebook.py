@@ -38,6 +38,7 @@ class Notebook:
         build = project.root() / "build"
         self._folder = Path(os.environ.get("SCLIB_OUTPUT", build / "by-hand"))
         self._store = Path(os.environ.get("SCLIB_ROWS", build / "rows.sqlite"))
+        self.cache = self._store.with_name("weights")  # for the deep estimators
         self._n_jobs = int(os.environ.get("SCLIB_JOBS", -1))
         self._rows: dict[str, pd.DataFrame] = {}
         self._known = None
@@ -52,6 +53,7 @@ class Notebook:
         methods: Mapping[str, Any],
         seeds: Iterable[int] = (0,),
         *,
+        cuts: int = 1,
         extras: Sequence[str] = (),
         save: bool = True,
     ) -> pd.DataFrame:
@@ -60,6 +62,7 @@ class Notebook:
             datasets,
             methods,
             seeds,
+            cuts=cuts,
             store=self._store,
             known=self._known,
             extras=extras,

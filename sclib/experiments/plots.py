@@ -8,6 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from sklearn.manifold import TSNE
 
 from sclib.datasets import Dataset
 
@@ -29,10 +30,10 @@ def _plain(text: object) -> str:
 
 
 def image_rows(rows: Mapping[str, np.ndarray], title: str = "") -> Figure:
-    """Draw a labelled line of grey images for each entry."""
-    height, width = next(iter(rows.values())).shape[1:]
+    """Draw a labelled line of images for each entry: all grey, or all RGB in [0, 1]."""
+    height, width, *channels = next(iter(rows.values())).shape[1:]
     count = max(map(len, rows.values()))
-    sheet = np.full((len(rows) * height, count * width), np.nan)
+    sheet = np.full((len(rows) * height, count * width, *channels), np.nan)
     for line, images in enumerate(rows.values()):
         strip = np.hstack(list(images))
         sheet[line * height : (line + 1) * height, : strip.shape[1]] = strip
@@ -91,4 +92,58 @@ def error_curves(summary: pd.DataFrame, published: pd.Series) -> Figure:
     axes.set_xticks(summary.index.unique(1).astype(float))
     axes.yaxis.set_major_formatter("{x:g}")
     figure.legend(loc="outside right center")
+    return figure
+
+
+def heat_maps(tables: Mapping[str, pd.DataFrame], label: str) -> Figure:
+    """Draw tables of numbers side by side, on one colour scale."""
+    values = np.concatenate([table.to_numpy().ravel() for table in tables.values()])
+    size = (WIDTH, min(4, WIDTH / len(tables)))
+    figure, panels = plt.subplots(1, len(tables), figsize=size, squeeze=False)
+    style = {"vmin": values.min(), "vmax": values.max(), "cmap": "viridis", "cbar": False}
+    for axes, (name, table) in zip(panels.flat, tables.items(), strict=True):
+        sns.heatmap(table, ax=axes, annot=True, fmt=".0f", annot_kws={"size": 7}, **style)
+        axes.set_title(_plain(name))
+        axes.invert_yaxis()
+    figure.colorbar(axes.collections[0], ax=panels, label=label)
+    return figure
+
+
+def curves(
+    table: pd.DataFrame,
+    x: str,
+    y: str | Sequence[str],
+    hue: str,
+    panel: str | None = None,
+    log: str = "",
+) -> Figure:
+    """Draw the mean of y against x, with the range over runs, and a line for each ``hue``.
+
+    There is a panel for each of several y, or for each value of the column ``panel``. ``log``
+    holds the letters of the logarithmic axes.
+    """
+    if panel is None:
+        parts = [("", table, name) for name in ([y] if isinstance(y, str) else y)]
+    else:
+        parts = [(str(title), part, str(y)) for title, part in table.groupby(panel, sort=False)]
+    size = (min(WIDTH, 1.5 + 4 * len(parts)), 3)
+    figure, panels = plt.subplots(1, len(parts), figsize=size, squeeze=False, sharey=bool(panel))
+    style = {"hue_order": list(table[hue].unique()), "marker": "o", "errorbar": ("pi", 100)}
+    for axes, (title, part, name) in zip(panels.flat, parts, strict=True):
+        sns.lineplot(part, x=x, y=name, hue=hue, ax=axes, **style)
+        axes.set(title=_plain(title), **{f"{letter}scale": "log" for letter in log})
+        axes.get_legend().remove()
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    return figure
+
+
+def scatters(points: Mapping[str, np.ndarray], labels: np.ndarray) -> Figure:
+    """Draw each set of rows by t-SNE of their directions, coloured by label."""
+    size = (WIDTH, min(5, WIDTH / len(points) + 0.3))
+    figure, panels = plt.subplots(1, len(points), figsize=size, squeeze=False)
+    for axes, (name, rows) in zip(panels.flat, points.items(), strict=True):
+        flat = TSNE(metric="cosine", max_iter=500, random_state=0).fit_transform(rows)
+        axes.scatter(*flat.T, c=labels, cmap="tab20", s=5)
+        axes.set(xticks=[], yticks=[], title=_plain(name))
+        axes.spines[:].set_visible(True)
     return figure

@@ -58,10 +58,11 @@ class RowStore:
             _require_format(row["format"], self.path)
         return rows
 
-    def add(self, row: Row) -> None:
-        """Save a row, in place of any with the same key."""
+    def add(self, *rows: Row) -> None:
+        """Save all of the rows or none, in place of any with the same keys."""
+        entries = [(key_of(row), json.dumps(row)) for row in rows]
         with self._transaction() as database:
-            database.execute("REPLACE INTO rows VALUES (?, ?)", (key_of(row), json.dumps(row)))
+            database.executemany("REPLACE INTO rows VALUES (?, ?)", entries)
 
 
 def write_rows(rows: pd.DataFrame, path: str | Path) -> None:

@@ -1,6 +1,7 @@
 """Tables of result rows, beside the published figures."""
 
 import html
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,3 +120,36 @@ def comparison(
     order = pd.MultiIndex.from_product([groups, lines], names=[groups.name, None])
     cells = pd.DataFrame(lines).stack().unstack(0).reindex(index=order, columns=methods)
     return Table(cells.fillna("").rename_axis(columns=None), caption, numbers)
+
+
+def score_table(
+    rows: pd.DataFrame,
+    caption: str = "",
+    by: str | None = None,
+    *,
+    metric: str = "acc",
+    beside: Mapping[str, Mapping[str, float]] | None = None,
+) -> Table:
+    """Lay out mean ± sd with a line a method, and a column for each score or each value of ``by``.
+
+    ``beside`` maps the names of further columns to figures by method, such as published ones.
+    """
+    if by is None:
+        names = ("acc", "nmi", "ari", "f")
+        scores = pd.concat(rows.assign(column=m.upper(), score=percent(rows, m)) for m in names)
+    else:
+        scores = rows.assign(column=rows[by].astype(str), score=percent(rows, metric))
+    numbers = scores.groupby(["method", "column"], sort=False)["score"].agg(
+        ["mean", "std", "count"]
+    )
+    spread = numbers["std"].map(" ± {:.1f}".format).where(numbers["count"] > 1, "")
+    cells = (numbers["mean"].map("{:.1f}".format) + spread).unstack()
+    cells = cells.loc[scores["method"].unique(), scores["column"].unique()]
+    for name, figures in (beside or {}).items():
+        cells[name] = pd.Series({method: f"{value:.1f}" for method, value in dict(figures).items()})
+    return Table(cells.fillna("").rename_axis(columns=None), caption, numbers)
+
+
+def extra(rows: pd.DataFrame, name: str) -> pd.Series:
+    """Return a fitted attribute that the grid was asked to keep."""
+    return rows["extras"].map(lambda text: json.loads(text)[name])

@@ -1,6 +1,6 @@
-"""Choose settings with labels, and score the choice only on data that it has not seen."""
+"""Choose settings with labels: on other data, or as the papers do, on the data itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -43,3 +43,32 @@ def held_out(rows: pd.DataFrame, fold: str) -> pd.DataFrame:
             best = others.groupby("chosen", sort=False)["acc"].mean().idxmax()
             kept.append(inside[inside["chosen"] == best].assign(method=f"{name}, tuned"))
     return pd.concat(kept, ignore_index=True)
+
+
+def best_of(rows: pd.DataFrame, suffix: str = "tuned") -> pd.DataFrame:
+    """Keep, for each data set and method, the rows of its most accurate :func:`candidates`.
+
+    This is how the field's tables are made, and it flatters every method that has candidates.
+    They are named "NAME, SUFFIX", with the settings in the column ``chosen``. A method without
+    candidates keeps its name.
+    """
+    parts = rows["method"].str.partition(": ")
+    rows = rows.assign(
+        method=parts[0].where(parts[1] == "", parts[0] + f", {suffix}"), chosen=parts[2]
+    )
+    kept = (
+        runs[runs["chosen"] == runs.groupby("chosen", sort=False)["acc"].mean().idxmax()]
+        for _, runs in rows.groupby(["dataset", "method"], sort=False)
+    )
+    return pd.concat(kept, ignore_index=True)
+
+
+def winners(
+    rows: pd.DataFrame, methods: Mapping[str, Any], suffix: str = "tuned"
+) -> dict[str, Any]:
+    """Return the candidates that :func:`best_of` keeps on one data set, to run with more seeds."""
+    best = best_of(rows, suffix).drop_duplicates("method")
+    return {
+        name: methods[f"{name.removesuffix(f', {suffix}')}: {chosen}" if chosen else name]
+        for name, chosen in zip(best["method"], best["chosen"], strict=True)
+    }

@@ -1,9 +1,11 @@
 """Judge a paper's claims from result rows."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from sclib.experiments.tables import percent
 
@@ -54,3 +56,28 @@ def is_lowest(rows: pd.DataFrame, method: str, unit: str | None = None) -> Verdi
     _, low, high = paired_difference(rows, method, rival, unit)
     evidence += f"; 95 % interval of the gap {low:+.2f} to {high:+.2f}"
     return Verdict(holds, evidence, low <= 0 <= high)
+
+
+def gain(
+    rows: pd.DataFrame, method: str, rival: str, at_least: float = 0, metric: str = "acc"
+) -> Verdict:
+    """Judge whether the method's mean score is more than ``at_least`` points above the rival's.
+
+    The evidence has a 95 % t interval of the gap, paired by seed. Rows of one seed, such as the
+    cuts of one training, are not independent, and are averaged first.
+    """
+    scores = percent(rows, metric).groupby([rows["seed"], rows["method"]]).mean().unstack()
+    scores = scores[[method, rival]].dropna()
+    gaps = scores[method] - scores[rival]
+    mean, (ours, theirs) = gaps.mean(), scores.mean()
+    evidence = f"{metric.upper()} {ours:.1f} against {theirs:.1f} for {rival}: {mean:+.1f}"
+    margin = np.inf
+    if len(gaps) > 1:
+        margin = stats.t.ppf(0.975, len(gaps) - 1) * gaps.sem()
+        evidence += f" ({mean - margin:+.1f} to {mean + margin:+.1f})"
+    return Verdict(bool(mean > at_least), evidence, bool(abs(mean - at_least) <= margin))
+
+
+def leader(rows: pd.DataFrame, among: Iterable[str], metric: str = "acc") -> str:
+    """Return which of some methods has the best mean score."""
+    return str(rows.groupby("method")[metric].mean()[list(among)].idxmax())

@@ -129,7 +129,9 @@ class DeepClustering(MultiViewClustering):
         from sclib.deep import pretrained
 
         trainer = trainer_of(self)
-        tensors = [torch.from_numpy(np.ascontiguousarray(X, np.float32)).to(trainer.device) for X in views]
+        tensors = [
+            torch.from_numpy(np.ascontiguousarray(X, np.float32)).to(trainer.device) for X in views
+        ]
         settings = self.pretrain_epochs, self.learning_rate, self.channels, self.layers
         networks, histories = zip(
             *(pretrained(X, trainer, *settings) for X in tensors), strict=True
@@ -178,24 +180,38 @@ class DeepExpressiveClustering(DeepClustering, CoefficientClustering):
         each view's reconstruction error relative to its variance, times the view's weight. A
         code then gains nothing by shrinking, and views of any size count alike. The papers
         do not.
+    positive : bool
+        Cut the positive part of ``(Z + Z') / 2``, and not Z. Among centred codes, a negative
+        coefficient points to an unlike sample.
 
     Attributes
     ----------
     representation_matrix_ : ndarray of shape (n, n)
         Z, before any thresholding.
+    PAPER : dict
+        The settings under which the DMSC-AWF paper runs the method, as best we can read them.
     """
 
+    PAPER: ClassVar[dict[str, Any]] = {
+        "lambda2": 1.0,
+        "balanced": False,
+        "positive": False,
+        "keep_largest": None,
+        "affinity": "symmetric",
+    }
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **DeepClustering._parameter_constraints,
         **CoefficientClustering._parameter_constraints,
         "lambda1": [NON_NEGATIVE],
         "lambda2": [NON_NEGATIVE],
         "balanced": ["boolean"],
+        "positive": ["boolean"],
     }
 
     lambda1: float
     lambda2: float
     balanced: bool
+    positive: bool
 
     def _peak_squares(self, n_views: int) -> int:
         return 14
@@ -216,8 +232,8 @@ class DeepExpressiveClustering(DeepClustering, CoefficientClustering):
         trainer, tensors, networks = self._pretrained(views)
         task = self._task(trainer, networks, tensors)
         self._read(task, self._train(trainer, task, networks, tensors))
-        self.representation_matrix_ = task.matrices()[0].detach().cpu().double().numpy()
-        return self._cut(self.representation_matrix_, self.embedding_)
+        Z = self.representation_matrix_ = task.matrices()[0].detach().cpu().double().numpy()
+        return self._cut((Z + Z.T).clip(0) / 2 if self.positive else Z, self.embedding_)
 
     def _restore(self, originals: np.ndarray, source: np.ndarray) -> None:
         super()._restore(originals, source)

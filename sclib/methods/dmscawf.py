@@ -20,7 +20,8 @@ class DMSCAWF(DeepExpressiveClustering):
         + lambda2 (|Z|^2 + sum_v |Z_v|^2) + lambda3 sum_v |Z - Z_v|_1
         + lambda4 sum_{u < v} HSIC(Z_u, Z_v)
 
-    and clusters Z. The defaults depart from the paper, whose form is ``DMSCAWF(k, **DMSCAWF.PAPER)``.
+    and clusters Z. The defaults depart from the paper, whose form is
+    ``DMSCAWF(k, **DMSCAWF.PAPER)``.
 
     The other parameters and attributes are those of
     :class:`~sclib.methods.DeepExpressiveClustering` and its parents.
@@ -49,12 +50,9 @@ class DMSCAWF(DeepExpressiveClustering):
 
     version = 1
     PAPER: ClassVar[dict[str, Any]] = {
+        **DeepExpressiveClustering.PAPER,
         "attention": "network",
-        "balanced": False,
         "lambda3": 0.1,
-        "lambda4": 0.1,
-        "keep_largest": None,
-        "affinity": "symmetric",
     }
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **DeepExpressiveClustering._parameter_constraints,
@@ -71,8 +69,8 @@ class DMSCAWF(DeepExpressiveClustering):
         n_clusters: int = 8,
         *,
         lambda1: float = 1.0,
-        lambda2: float = 1.0,
-        lambda3: float = 0.1,
+        lambda2: float = 20.0,
+        lambda3: float = 0.01,
         lambda4: float = 0.1,
         attention: Literal["agreement", "network"] | None = "agreement",
         tau: float = 0.5,
@@ -85,8 +83,9 @@ class DMSCAWF(DeepExpressiveClustering):
         channels: Sequence[int] = (64, 32, 16),
         layers: Sequence[int] = (200, 150),
         scaling: Scaling = "auto",
+        positive: bool = True,
         keep_mass: float = 1.0,
-        keep_largest: int | None = 10,
+        keep_largest: int | None = 15,
         affinity: Affinity = "max_scaled",
         embedding: Embedding = "unit",
         n_init: int = 20,
@@ -135,22 +134,17 @@ class MSCN(DeepExpressiveClustering):
     ``complementary=False``. The authors' code has a smaller network and hand-set view weights.
 
     The parameters and attributes are those of :class:`~sclib.methods.DeepExpressiveClustering`
-    and its parents. ``MSCN.PAPER`` holds the settings of the DMSC-AWF paper's comparison.
+    and its parents.
     """
 
     version = 1
-    PAPER: ClassVar[dict[str, Any]] = {
-        "balanced": False,
-        "keep_largest": None,
-        "affinity": "symmetric",
-    }
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
         lambda1: float = 1.0,
-        lambda2: float = 1.0,
+        lambda2: float = 20.0,
         balanced: bool = True,
         pretrain_epochs: Epochs = "auto",
         max_iter: int = 40,
@@ -158,8 +152,9 @@ class MSCN(DeepExpressiveClustering):
         channels: Sequence[int] = (64, 32, 16),
         layers: Sequence[int] = (200, 150),
         scaling: Scaling = "auto",
+        positive: bool = True,
         keep_mass: float = 1.0,
-        keep_largest: int | None = 10,
+        keep_largest: int | None = 15,
         affinity: Affinity = "max_scaled",
         embedding: Embedding = "unit",
         n_init: int = 20,

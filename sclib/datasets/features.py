@@ -4,6 +4,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from skimage import feature, filters, transform  # Their contents load on first use.
+from sklearn.preprocessing import normalize
+
+from sclib.preprocessing import Project
 
 _PATTERNS = 59  # The 58 uniform patterns of 8 points, and one bin for all the others.
 
@@ -64,3 +67,9 @@ def hog(images: np.ndarray) -> np.ndarray:
     """Return histograms of 9 gradient orientations in cells of 7 by 7 pixels, in 2 by 2 blocks."""
     options = {"orientations": 9, "pixels_per_cell": (7, 7), "cells_per_block": (2, 2)}
     return np.stack([feature.hog(image, **options) for image in images])
+
+
+def reduced(X: np.ndarray, count: int) -> np.ndarray:
+    """Return unit-length samples along ``count`` uncentred principal directions."""
+    rows = normalize(X.reshape(len(X), -1).astype(float))
+    return normalize(Project(1, per_cluster=count).fit_transform(rows))

@@ -26,6 +26,7 @@ class Objective(NamedTuple):
     complementary: bool = False
     additive: bool = True
     zero_diagonal: bool = True
+    fine_tune: bool = True
 
 
 class _Dependence(torch.autograd.Function):
@@ -67,6 +68,7 @@ class Expression(Task):
         n, count = len(views[0]), 1 + len(views) * objective.complementary
         self.coefficients = nn.Parameter(torch.full((count, n, n), 1e-8))
         fixed = weights.tau if isinstance(weights, Attention) else weights
+        self.networks.requires_grad_(objective.fine_tune)
         self.identity = (*views, *objective, fixed)
 
     def groups(self, rate: float) -> list[dict[str, Any]]:

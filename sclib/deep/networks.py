@@ -1,5 +1,6 @@
 """The autoencoders and the attention network. All take their starting weights from a generator."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
@@ -133,7 +134,27 @@ class ConvAutoencoder(nn.Module):
         return max(1, pixels // (self.sizes[0][0] * self.sizes[0][1]))
 
 
-Autoencoder = DenseAutoencoder | ConvAutoencoder
+class NoAutoencoder(nn.Module):
+    """The samples as their own codes: the control for what a network adds."""
+
+    def __init__(self, shape: Sequence[int]) -> None:
+        super().__init__()
+        self.shape, self.code_size = shape, math.prod(shape)
+
+    def encode(self, x: Tensor) -> Tensor:
+        """Return the samples as rows."""
+        return x.flatten(1)
+
+    def decode(self, code: Tensor) -> Tensor:
+        """Return rows in the samples' shape."""
+        return code.view(-1, *self.shape)
+
+    def chunk_size(self, device: torch.device) -> int:
+        """Return how many samples to pass through at once."""
+        return 4096
+
+
+Autoencoder = DenseAutoencoder | ConvAutoencoder | NoAutoencoder
 
 
 class Attention(nn.Module):

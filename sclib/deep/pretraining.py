@@ -11,7 +11,7 @@ from sklearn.preprocessing import KernelCenterer
 from torch import Tensor
 
 from sclib.deep.checkpoints import History
-from sclib.deep.networks import Autoencoder, ConvAutoencoder, DenseAutoencoder
+from sclib.deep.networks import Autoencoder, ConvAutoencoder, DenseAutoencoder, NoAutoencoder
 from sclib.deep.training import Task, Terms, Trainer, shuffled
 from sclib.exceptions import CollapsedCodeWarning, TrainingError
 
@@ -64,6 +64,8 @@ def pretrained(
     The result depends on no other view, so every method that uses this one can share it.
     """
     network: Autoencoder
+    if not (channels if X.ndim == 4 else layers):
+        return NoAutoencoder(X.shape[1:]), {"loss": []}
     if X.ndim == 4:
         network = ConvAutoencoder(X.shape[1:], channels, trainer.generator())
     else:

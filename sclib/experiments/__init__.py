@@ -4,8 +4,15 @@ from sclib.experiments.grid import run_grid
 from sclib.experiments.notebook import Notebook
 from sclib.experiments.rows import RowStore, read_rows, write_rows
 from sclib.experiments.tables import Table, comparison, extra, published, score_table, summarize
-from sclib.experiments.tuning import best_of, candidates, held_out, winners
-from sclib.experiments.verdicts import Verdict, gain, is_lowest, leader, paired_difference
+from sclib.experiments.tuning import best_of, candidates, held_out, on_each_view, winners
+from sclib.experiments.verdicts import (
+    Verdict,
+    gain,
+    is_lowest,
+    is_steadier,
+    leader,
+    paired_difference,
+)
 
 __all__ = [
     "Notebook",
@@ -19,7 +26,9 @@ __all__ = [
     "gain",
     "held_out",
     "is_lowest",
+    "is_steadier",
     "leader",
+    "on_each_view",
     "paired_difference",
     "published",
     "read_rows",

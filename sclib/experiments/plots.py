@@ -95,11 +95,12 @@ def error_curves(summary: pd.DataFrame, published: pd.Series) -> Figure:
     return figure
 
 
-def heat_maps(tables: Mapping[str, pd.DataFrame], label: str) -> Figure:
-    """Draw tables of numbers side by side, on one colour scale."""
+def heat_maps(tables: Mapping[str, pd.DataFrame], label: str, columns: int) -> Figure:
+    """Draw tables of numbers in lines of ``columns``, on one colour scale."""
     values = np.concatenate([table.to_numpy().ravel() for table in tables.values()])
-    size = (WIDTH, min(4, WIDTH / len(tables)))
-    figure, panels = plt.subplots(1, len(tables), figsize=size, squeeze=False)
+    lines = len(tables) // columns
+    size = (min(WIDTH, 1 + 3 * columns), 2.8 * lines)
+    figure, panels = plt.subplots(lines, columns, figsize=size, squeeze=False)
     style = {"vmin": values.min(), "vmax": values.max(), "cmap": "viridis", "cbar": False}
     for axes, (name, table) in zip(panels.flat, tables.items(), strict=True):
         sns.heatmap(table, ax=axes, annot=True, fmt=".0f", annot_kws={"size": 7}, **style)

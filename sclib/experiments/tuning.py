@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import make_pipeline
 
 from sclib.experiments.settings import steps_of
+from sclib.views import PickView
 
 
 def candidates(name: str, estimator: Any, **values: Sequence[Any]) -> dict[str, Any]:
@@ -25,6 +27,11 @@ def candidates(name: str, estimator: Any, **values: Sequence[Any]) -> dict[str, 
         steps_of(copy)[-1].set_params(**settings)
         copies[f"{name}: " + ", ".join(f"{key}={value}" for key, value in settings.items())] = copy
     return copies
+
+
+def on_each_view(name: str, estimator: Any, n_views: int) -> dict[str, Any]:
+    """Return a single-view estimator as :func:`candidates`, one for each view."""
+    return {f"{name}: view {v}": make_pipeline(PickView(v), estimator) for v in range(n_views)}
 
 
 def held_out(rows: pd.DataFrame, fold: str) -> pd.DataFrame:

@@ -78,6 +78,17 @@ def gain(
     return Verdict(bool(mean > at_least), evidence, bool(abs(mean - at_least) <= margin))
 
 
+def is_steadier(rows: pd.DataFrame, method: str, rival: str) -> Verdict:
+    """Judge whether the method's accuracy varies less over all its rows than the rival's.
+
+    Noise is judged by an F test with as many samples as there are seeds.
+    """
+    ours, theirs = percent(rows, "acc").groupby(rows["method"]).std()[[method, rival]]
+    free = max(1, rows["seed"].nunique() - 1)
+    within = max(ours, theirs) ** 2 <= stats.f.ppf(0.975, free, free) * min(ours, theirs) ** 2
+    return Verdict(bool(ours < theirs), f"sd {ours:.2f} against {theirs:.2f} for {rival}", within)
+
+
 def leader(rows: pd.DataFrame, among: Iterable[str], metric: str = "acc") -> str:
     """Return which of some methods has the best mean score."""
     return str(rows.groupby("method")[metric].mean()[list(among)].idxmax())

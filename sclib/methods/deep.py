@@ -41,8 +41,8 @@ def trainer_of(model: Any) -> Any:
 
     for name in {"layers", "channels"} & vars(model).keys():
         widths = getattr(model, name)
-        if not (widths and all(isinstance(width, Integral) and width > 0 for width in widths)):
-            raise ValueError(f"{name} must be one or more positive integers, not {widths!r}.")
+        if not all(isinstance(width, Integral) and width > 0 for width in widths):
+            raise ValueError(f"{name} must hold positive integers, not {widths!r}.")
     device = find_device(model.device)
     model.device_ = device_name(device)
     # NumPy's global stream is left alone even without a seed.
@@ -71,7 +71,8 @@ class DeepClustering(MultiViewClustering):
     channels : sequence of int
         For images: the encoder's 3 by 3 convolutions, each of stride 2.
     layers : sequence of int
-        For vectors: the widths of the encoder's layers.
+        For vectors: the widths of the encoder's layers. If either is empty, such views are their
+        own codes.
     device : str or torch.device
         "auto" is a CUDA GPU, or else Apple's, or else the CPU.
     cache : path or None
@@ -110,7 +111,10 @@ class DeepClustering(MultiViewClustering):
     def _peak_floats(self, views: list[Any]) -> int:
         # The first layer's activations, in float32, wait for the backward pass.
         pixels = sum(shape[0] * shape[1] for shape in self._shapes if len(shape) > 1)
-        return super()._peak_floats(views) + views[0].shape[0] * pixels * max(self.channels) // 4
+        return (
+            super()._peak_floats(views)
+            + views[0].shape[0] * pixels * max(self.channels, default=0) // 4
+        )
 
     def _scale(self, X: Any, index: int) -> np.ndarray | None:
         shape = self._shapes[index]

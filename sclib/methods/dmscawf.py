@@ -41,6 +41,8 @@ class DMSCAWF(DeepExpressiveClustering):
     residuals : {"joint", "separate"}
         The reading of equation 6. "separate" replaces the second term's sum by
         ``sum_v w_v |F_v - Z F_v|^2 + |F_v - Z_v F_v|^2``.
+    fine_tune : bool
+        Let the joint steps change the autoencoders too.
 
     Attributes
     ----------
@@ -60,6 +62,7 @@ class DMSCAWF(DeepExpressiveClustering):
         "lambda4": [NON_NEGATIVE],
         "attention": [StrOptions({"agreement", "network"}), None],
         "tau": [POSITIVE],
+        "fine_tune": ["boolean"],
         "complementary": ["boolean"],
         "residuals": [StrOptions({"joint", "separate"})],
     }
@@ -76,6 +79,7 @@ class DMSCAWF(DeepExpressiveClustering):
         tau: float = 0.5,
         complementary: bool = True,
         residuals: Literal["joint", "separate"] = "joint",
+        fine_tune: bool = True,
         balanced: bool = True,
         pretrain_epochs: Epochs = "auto",
         max_iter: int = 40,
@@ -116,6 +120,7 @@ class DMSCAWF(DeepExpressiveClustering):
             self.lambda4,
             complementary=self.complementary,
             additive=self.residuals == "joint",
+            fine_tune=self.fine_tune,
         )
         return Expression(networks, views, objective, weights)
 

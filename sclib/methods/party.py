@@ -112,8 +112,10 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
 
     def _converted(self, X: Any) -> Any:
         n, d = X.shape
+        if not self.layers:
+            raise ValueError("layers must hold at least one width.")
         require_memory(
-            40 * d * max(self.layers, default=0) + 16 * n * max(self.layers, default=0),
+            40 * d * max(self.layers) + 16 * n * max(self.layers),
             f"PARTY's network, for {n:,} samples of {d:,} features,",
             "Reduce the features first, or narrow the layers.",
         )

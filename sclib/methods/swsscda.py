@@ -82,11 +82,24 @@ class SWSSCDA(ScalableClustering):
         For "dictionary", the magnitudes of each image's atoms, summed. For "replace", C.
     augmentation_ : Augmentation
         The ranges that were used, with "auto" decided.
+    PAPER : dict
+        The settings of the paper's equations. Its own ranges are lost; these are the least of its
+        grid that lie in all the ranges it calls stable.
     history_ : ndarray of bool, (T, distinct samples)
         w after each round or pass. It has no rows without self-paced weights.
     """
 
     version = 1
+    PAPER: ClassVar[dict[str, Any]] = {
+        "mode": "replace",
+        "rotation": 10.0,
+        "shift": 1.0,
+        "shear": 0.0,
+        "crop": 0.0,
+        "flip": False,
+        "keep_largest": None,
+        "affinity": "symmetric",
+    }
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **ScalableClustering._parameter_constraints,
         "mode": [StrOptions({"dictionary", "replace"})],

@@ -6,7 +6,7 @@ Importing this package imports torch, so the estimators do that only when they f
 from sclib.deep.expression import Expression, Objective, PacedExpression
 from sclib.deep.networks import Attention, DenseAutoencoder
 from sclib.deep.pretraining import encode, pretrained, require_spread
-from sclib.deep.prior import SparsityPrior, encode_rows
+from sclib.deep.prior import SparsityPrior, encode_rows, principal_autoencoder
 from sclib.deep.pseudo_labels import PseudoLabels
 from sclib.deep.training import Task, Trainer
 
@@ -23,5 +23,6 @@ __all__ = [
     "encode",
     "encode_rows",
     "pretrained",
+    "principal_autoencoder",
     "require_spread",
 ]

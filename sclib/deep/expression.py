@@ -118,7 +118,7 @@ class Expression(Task):
                 misfit = weights[v] * self._misfit(points, expressed)
             expression = expression + rule.expression * misfit
             outputs.append(shift + lengths * expressed)
-            factor = weights[v].detach() / self.squares[v] if rule.balanced else 1.0
+            factor: Any = weights[v].detach() / self.squares[v] if rule.balanced else 1.0
             error, gradient = self._decode(v, outputs[-1], factor)
             reconstruction = reconstruction + error
             gradients.append(gradient)

@@ -55,17 +55,29 @@ class DenseAutoencoder(nn.Module):
     """A tanh network from ``widths[0]`` features to a code of ``widths[-1]``, and back.
 
     The decoder starts as the encoder's transpose. Its output has the tanh only if ``bounded``.
+    Given orthonormal rows as ``directions``, each layer starts by keeping as many as it can.
     """
 
     def __init__(
-        self, widths: Sequence[int], generator: torch.Generator, *, bounded: bool = False
+        self,
+        widths: Sequence[int],
+        generator: torch.Generator,
+        *,
+        bounded: bool = False,
+        directions: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.bounded, self.code_size = bounded, widths[-1]
         self.encoder = Dense(widths, torch.tanh, generator)
         self.decoder = Dense(widths[::-1], torch.tanh, generator)
         with torch.no_grad():
-            for back, forth in zip(self.decoder.weights, self.encoder.weights[::-1], strict=True):
+            for forth, back in zip(self.encoder.weights, self.decoder.weights[::-1], strict=True):
+                if directions is not None:
+                    # A random rotation spreads the directions over the units, so none saturates.
+                    turn = torch.empty(min(len(forth), len(directions)), len(forth))
+                    nn.init.orthogonal_(turn, generator=generator)
+                    forth.copy_(turn.T @ directions[: len(turn)])
+                    directions = turn
                 back.copy_(forth.T)
 
     def encode(self, x: Tensor) -> Tensor:

@@ -85,7 +85,7 @@ def encode(network: Autoencoder, X: Tensor) -> Tensor:
 def require_spread(code: Tensor, X: Any, name: str) -> None:
     """Raise if all samples have one code, and warn if the codes lie on a line, unlike X."""
     advice = "Lower learning_rate or the weight of the self-expression, or pre-train for longer."
-    if code.var(0).sum() <= 1e-10 * code.square().mean(0).sum():
+    if code.var(0).sum() <= 1e-10 * code.square().mean(0).sum() and _directions(X) > 0:
         raise TrainingError(f"The code of {name} collapsed: all samples have the same. {advice}")
     if code.shape[1] > 1 and _directions(code) < 1.02 and _directions(X) > 2:
         message = f"The code of {name} collapsed to a line, so the clusters mean little. {advice}"

@@ -1,21 +1,43 @@
 """PARTY's loss: an autoencoder whose codes obey the samples' sparse coefficients."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 from torch.nn import functional
 
 from sclib.deep.networks import DenseAutoencoder
-from sclib.deep.training import Task, Terms, shuffled
+from sclib.deep.training import Task, Terms, Trainer, shuffled
 from sclib.resources import batches
+
+_WIDEST = 550
 
 
 def _rows(X: Any, rows: Any, like: Tensor) -> Tensor:
     """Return some dense or sparse rows as a tensor."""
     return like.new_tensor(X[rows].toarray() if sparse.issparse(X) else X[rows])
+
+
+def principal_autoencoder(
+    X: Any, layers: Sequence[int] | str, trainer: Trainer
+) -> DenseAutoencoder:
+    """Return a network that starts as the projection on X's leading uncentred directions.
+
+    That is about where pre-training on reconstruction would take it. X has unit-length rows.
+    """
+    some = X[np.random.RandomState(trainer.seed).permutation(X.shape[0])[:5000]]
+    count = min(_WIDEST if isinstance(layers, str) else layers[0], *some.shape)
+    _, values, rows = randomized_svd(some, count, n_iter=2, random_state=trainer.seed)
+    if isinstance(layers, str):
+        needed = int(np.sum(np.cumsum(values**2) < 0.9 * some.shape[0])) + 1
+        code = min(max(needed, 150), _WIDEST - 50)
+        layers = (code + 50, code)
+    widths, directions = [X.shape[1], *layers], torch.tensor(rows, dtype=torch.float32)
+    return DenseAutoencoder(widths, trainer.generator(), bounded=True, directions=directions)
 
 
 @torch.no_grad()

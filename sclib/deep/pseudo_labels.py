@@ -10,6 +10,9 @@ from sclib.deep.pretraining import encode
 from sclib.deep.training import Task, Terms, shuffled
 from sclib.graph import kmeans
 
+# A new head scores each cluster by about this many times the cosine with its centre.
+_SHARPNESS = 5
+
 
 class PseudoLabels(Task):
     """Each epoch clusters the codes, resets a linear head, and trains on the clusters evenly."""
@@ -23,18 +26,18 @@ class PseudoLabels(Task):
         self.bias = nn.Parameter(torch.zeros(n_clusters))
         self.identity = (X, batch_size)
 
-    @torch.no_grad()
-    def points(self) -> np.ndarray:
-        """Return what k-means sees: the codes, centred and of unit length."""
-        code = encode(self.network, self.X)
-        return functional.normalize(code - code.mean(0)).cpu().double().numpy()
-
     def batches(self, rng: np.random.RandomState) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return batches of samples with their clusters, which are drawn equally often."""
-        labels = kmeans(self.points(), len(self.head), n_init=1, random_state=rng)
         with torch.no_grad():
-            self.head.copy_(torch.from_numpy(rng.normal(0, 0.01, self.head.shape)).float())
-            self.bias.zero_()
+            code = encode(self.network, self.X).cpu().double()
+            offsets = code - code.mean(0)
+            points = functional.normalize(offsets)
+            labels = kmeans(points.numpy(), len(self.head), n_init=1, random_state=rng)
+            # An epoch of a small set has too few steps to learn a head from random weights.
+            centers = functional.one_hot(torch.from_numpy(labels)).double().T @ points
+            head = functional.normalize(centers) * (_SHARPNESS / offsets.norm(dim=1).mean())
+            self.head.copy_(head.to(self.head.dtype))
+            self.bias.copy_((-head @ code.mean(0)).to(self.bias.dtype))
         chances = 1 / np.bincount(labels)[labels]
         drawn = rng.choice(len(labels), len(labels), p=chances / chances.sum())
         parts = (drawn[batch] for batch in shuffled(len(drawn), self.batch_size, rng))

@@ -73,7 +73,9 @@ def run_grid(
     stored = {key_of(row): row for row in earlier} | (rows.read() if rows else {})
 
     descriptions = {name: describe(estimator) for name, estimator in methods.items()}
-    plan, done, pending = [], {}, {}
+    plan: list[tuple[str, Row]] = []
+    done: dict[str, Row] = {}
+    pending = {}
     for data, data_hash in zip(datasets, digests(datasets), strict=True):
         for name, description in descriptions.items():
             for seed in seeds:

@@ -35,7 +35,7 @@ def against_peers(digits: Dataset, sizes: Sequence[int], repeats: int = 5) -> pd
         X, others = np.split(normalize(flatten(digits.X[order[: 2 * n]]).astype(np.float32)), 2)
         lasso = EnSC(digits.n_clusters, gamma=_GAMMA, l1_ratio=1, random_state=0, progress=False)
         pursuit = SSCOMP(digits.n_clusters, n_nonzero=_N_NONZERO, random_state=0, progress=False)
-        density = lasso.fit(X).representation_matrix_.nnz / n
+        density = (lasso.fit(X).representation_matrix_ != 0).sum() / n
         problems: dict[str, dict[str, Callable[[], object]]] = {
             "lasso": {
                 "whole fit": partial(lasso.fit, X),

@@ -30,7 +30,7 @@ TRAINING = {
     "cache": [str, PathLike, None],
     "progress": ["boolean"],
 }
-# The standard deviation of the images that a network sees, which is about that of a photograph in [0, 1].
+# The standard deviation of the images that a network sees: about that of a photograph in [0, 1].
 _SPREAD = 0.25
 
 
@@ -41,7 +41,9 @@ def trainer_of(model: Any) -> Any:
 
     for name in {"layers", "channels"} & vars(model).keys():
         widths = getattr(model, name)
-        if not all(isinstance(width, Integral) and width > 0 for width in widths):
+        if widths != "auto" and not all(
+            isinstance(width, Integral) and int(width) > 0 for width in widths
+        ):
             raise ValueError(f"{name} must hold positive integers, not {widths!r}.")
     device = find_device(model.device)
     model.device_ = device_name(device)

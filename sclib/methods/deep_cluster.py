@@ -19,7 +19,8 @@ class DeepCluster(OneView):
     Each epoch runs k-means on the encoder's codes, centred and of unit length, and trains the
     encoder and a new linear head to predict the clusters, drawn equally often. The labels are
     k-means of the last codes. The paper's settings are for ImageNet; here the encoder is
-    the pre-trained one of the other deep methods, and the optimiser is Adam.
+    the pre-trained one of the other deep methods, each head starts at the clusters' centres, and
+    the optimiser is Adam.
 
     The other parameters and the attributes are those of :class:`~sclib.methods.DeepClustering`.
     No graph is cut: ``affinity_matrix_`` links each code to its 10 nearest, for inspection.

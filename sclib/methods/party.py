@@ -1,7 +1,7 @@
 """PARTY: an autoencoder with a sparsity prior."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -34,8 +34,10 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
 
     Parameters
     ----------
-    layers : sequence of int
-        The encoder's widths, so that the note's M is twice their number.
+    layers : sequence of int or "auto"
+        The encoder's widths, so that the note's M is twice their number. "auto" is (200, 150),
+        widened to at most (550, 500) until the code can hold 90 % of the sum of squares. The
+        network starts as the projection on the leading principal directions.
     lambda1, lambda2 : float
         The weights of the prior and of the decay. With ``lambda1=0`` it is a plain autoencoder.
     gamma : float
@@ -49,10 +51,10 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
     batch_size : int
         Samples in a step. A step's loss is their sum.
     max_iter : int or "auto"
-        Epochs on the whole objective. "auto" takes enough for about 1,000 batches of 64.
+        Epochs on the whole objective. "auto" takes enough for about 500 batches of 64.
     clusterer : None, "kmeans" or an estimator
-        The last step. None is :class:`~sclib.EnSC`. An estimator is cloned, and gets this one's
-        ``n_clusters`` and ``random_state``.
+        The last step. None is ``EnSC(keep_largest=8)``. An estimator is cloned, and gets this
+        one's ``n_clusters`` and ``random_state``.
 
     Attributes
     ----------
@@ -62,6 +64,8 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         The clusterer's graph, or the prior's if it has none.
     clusterer_ : estimator
         The fitted last step. Copies among the samples reach it once.
+    embedding_ : ndarray of shape (n, layers[-1])
+        The codes.
     network_ : torch.nn.Module
         The autoencoder, on the CPU.
     history_ : dict of ndarray
@@ -77,6 +81,7 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **ScalableClustering._parameter_constraints,
         **TRAINING,
+        "layers": [tuple, list, StrOptions({"auto"})],
         "lambda1": [NON_NEGATIVE],
         "lambda2": [NON_NEGATIVE],
         "gamma": [GAMMA],
@@ -92,14 +97,14 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         self,
         n_clusters: int = 8,
         *,
-        layers: Sequence[int] = (200, 150),
+        layers: Sequence[int] | Literal["auto"] = "auto",
         lambda1: float = 1.0,
         lambda2: float = 1e-3,
         gamma: float = 10.0,
         gradient: Literal["constant", "full"] = "constant",
         optimizer: Literal["adam", "sgd"] = "adam",
         batch_size: int = 64,
-        learning_rate: float = 1e-3,
+        learning_rate: float = 1e-4,
         pretrain_epochs: int = 1,
         max_iter: int | Literal["auto"] = "auto",
         clusterer: Any = None,
@@ -115,7 +120,7 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         if not self.layers:
             raise ValueError("layers must hold at least one width.")
         require_memory(
-            40 * d * max(self.layers) + 16 * n * max(self.layers),
+            (40 * d + 16 * n) * (550 if self.layers == "auto" else max(self.layers)),
             f"PARTY's network, for {n:,} samples of {d:,} features,",
             "Reduce the features first, or narrow the layers.",
         )
@@ -123,13 +128,13 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         return super()._converted(X)
 
     def _solve(self, X: Any) -> Solution:
-        from sclib.deep import DenseAutoencoder, SparsityPrior
+        from sclib.deep import SparsityPrior, principal_autoencoder
 
         trainer = trainer_of(self)
         device = None if trainer.device.type == "cpu" else trainer.device
         codes = elastic_net(X, gamma=self.gamma, device=device, progress=self.progress)
-        network = DenseAutoencoder([X.shape[1], *self.layers], trainer.generator(), bounded=True)
-        epochs = -(-64_000 // max(X.shape[0], 640)) if self.max_iter == "auto" else self.max_iter
+        network = principal_autoencoder(X, self.layers, trainer)
+        epochs = -(-32_000 // max(X.shape[0], 640)) if self.max_iter == "auto" else self.max_iter
         for prior, count in ((0, self.pretrain_epochs), (self.lambda1, epochs)):
             task = SparsityPrior(
                 network,
@@ -150,23 +155,36 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
 
         codes = encode_rows(self.network_, X)
         require_spread(codes, X, "the samples")
-        named = {None: EnSC(progress=self.progress), "kmeans": KMeans(n_init=20)}
+        self.clusterer_ = model = self._last(self.random_state)
+        labels = _numbered(model.fit_predict(codes.numpy()))
+        W = getattr(model, "affinity_matrix_", None)
+        return labels, graph.symmetric_affinity(C) if W is None else W
+
+    def _last(self, random_state: Seed) -> Any:
+        named = {None: EnSC(keep_largest=8, progress=self.progress), "kmeans": KMeans(n_init=20)}
         model = clone(named.get(self.clusterer, self.clusterer))
-        shared = {"n_clusters": self.n_clusters, "random_state": self.random_state}
-        model.set_params(**{name: shared[name] for name in shared.keys() & model.get_params()})
-        labels = np.unique(model.fit_predict(codes.numpy()), return_inverse=True)[1]
-        self.clusterer_ = model
-        W = model.affinity_matrix_ if hasattr(model, "affinity_matrix_") else None
-        return by_first_appearance(labels), graph.symmetric_affinity(C) if W is None else W
+        shared = {"n_clusters": self.n_clusters, "random_state": random_state}
+        return model.set_params(**{key: shared[key] for key in shared.keys() & model.get_params()})
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Train on the rows of X, and cluster them. ``y`` is ignored."""
+        self.embedding_ = super().fit(X)._codes(X)
+        return self
+
+    def recut(self, random_state: Seed) -> np.ndarray:
+        """Return the labels that the last step gives with another seed. The model is unchanged."""
+        check_is_fitted(self)
+        return _numbered(self._last(random_state).fit_predict(self.embedding_))
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the codes of any samples."""
+        check_is_fitted(self)
+        return self._codes(X)
+
+    def _codes(self, X: Any) -> np.ndarray:
         from sclib.deep import encode_rows
 
-        check_is_fitted(self)
-        X = validate_data(
-            self, flatten(X), accept_sparse="csr", dtype=[np.float64, np.float32], reset=False
-        )
+        X = validate_data(self, flatten(X), accept_sparse="csr", reset=False)
         X = sparse.csr_array(X) if sparse.issparse(X) else X
         rows = divide_rows(X, lengths(X), np.float32)
         rows = rows if self._columns is None else rows[:, self._columns]
@@ -176,3 +194,7 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _numbered(labels: np.ndarray) -> np.ndarray:
+    return by_first_appearance(np.unique(labels, return_inverse=True)[1])

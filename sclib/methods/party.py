@@ -51,9 +51,10 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
     batch_size : int
         Samples in a step. A step's loss is their sum.
     max_iter : int or "auto"
-        Epochs on the whole objective. "auto" takes enough for about 500 batches of 64.
+        Epochs on the whole objective. "auto" is 10, or past 3,200 samples enough for about 500
+        batches of 64. Longer training flattens the codes of wide data.
     clusterer : None, "kmeans" or an estimator
-        The last step. None is ``EnSC(keep_largest=8)``. An estimator is cloned, and gets this
+        The last step. None is ``EnSC(keep_largest=10)``. An estimator is cloned, and gets this
         one's ``n_clusters`` and ``random_state``.
 
     Attributes
@@ -117,6 +118,8 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
 
     def _converted(self, X: Any) -> Any:
         n, d = X.shape
+        if d < 2:
+            raise ValueError("PARTY works on directions, so n_features=1 leaves nothing to learn.")
         if not self.layers:
             raise ValueError("layers must hold at least one width.")
         require_memory(
@@ -134,7 +137,7 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         device = None if trainer.device.type == "cpu" else trainer.device
         codes = elastic_net(X, gamma=self.gamma, device=device, progress=self.progress)
         network = principal_autoencoder(X, self.layers, trainer)
-        epochs = -(-32_000 // max(X.shape[0], 640)) if self.max_iter == "auto" else self.max_iter
+        epochs = min(10, -(-32_000 // X.shape[0])) if self.max_iter == "auto" else self.max_iter
         for prior, count in ((0, self.pretrain_epochs), (self.lambda1, epochs)):
             task = SparsityPrior(
                 network,
@@ -161,7 +164,7 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         return labels, graph.symmetric_affinity(C) if W is None else W
 
     def _last(self, random_state: Seed) -> Any:
-        named = {None: EnSC(keep_largest=8, progress=self.progress), "kmeans": KMeans(n_init=20)}
+        named = {None: EnSC(keep_largest=10, progress=self.progress), "kmeans": KMeans(n_init=20)}
         model = clone(named.get(self.clusterer, self.clusterer))
         shared = {"n_clusters": self.n_clusters, "random_state": random_state}
         return model.set_params(**{key: shared[key] for key in shared.keys() & model.get_params()})
@@ -184,7 +187,9 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
     def _codes(self, X: Any) -> np.ndarray:
         from sclib.deep import encode_rows
 
-        X = validate_data(self, flatten(X), accept_sparse="csr", reset=False)
+        X = validate_data(
+            self, flatten(X), accept_sparse="csr", dtype=[np.float64, np.float32], reset=False
+        )
         X = sparse.csr_array(X) if sparse.issparse(X) else X
         rows = divide_rows(X, lengths(X), np.float32)
         rows = rows if self._columns is None else rows[:, self._columns]

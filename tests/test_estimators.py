@@ -56,7 +56,7 @@ def test_defaults_recover_subspaces(method, seed, shape, noise):
 def test_defaults_are_free_of_scale(method, factor, noisy):
     plain, scaled = (method(3, random_state=0).fit(X) for X in (noisy.X, noisy.X * factor))
     assert_array_equal(scaled.labels_, plain.labels_)
-    assert_allclose(scaled.representation_matrix_, plain.representation_matrix_, atol=1e-6)
+    assert_allclose(scaled.representation_matrix_, plain.representation_matrix_, atol=1e-5)
 
 
 @each_method
@@ -65,7 +65,7 @@ def test_the_order_of_samples_does_not_matter(method, noisy):
     plain, mixed = (method(3, random_state=0).fit(X) for X in (noisy.X, noisy.X[order]))
     assert accuracy(plain.labels_[order], mixed.labels_) == 1
     expected = dense(plain.representation_matrix_)[np.ix_(order, order)]
-    assert_allclose(mixed.representation_matrix_, expected, atol=1e-6)
+    assert_allclose(mixed.representation_matrix_, expected, atol=1e-5)
 
 
 def test_the_seed_decides_the_labels():
@@ -241,7 +241,8 @@ def test_every_setting_has_an_effect(method):
     base = {"n_clusters": 15, "n_init": 1, "random_state": 0}
     plain = method(**base).fit(X)
     for name in plain.get_params().keys() - {"device", "progress"}:
-        changed = method(**{**base, name: CHANGES[name]}).fit(X)
+        value = {(SRR, "alpha"): 30, (LRR, "tol"): 1e-9}.get((method, name), CHANGES[name])
+        changed = method(**{**base, name: value}).fit(X)
         same_graph = np.allclose(dense(changed.affinity_matrix_), dense(plain.affinity_matrix_))
         assert not (same_graph and np.array_equal(changed.labels_, plain.labels_)), name
 

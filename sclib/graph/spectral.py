@@ -63,7 +63,7 @@ def spectral_clustering(
         raise ValueError(f"embedding must be one of {EMBEDDINGS}, not {embedding!r}.")
     rng = check_random_state(random_state)
 
-    parts = _components(W)
+    parts = components(W)
     linked = [part for part in parts if len(part) > 1]
     shortfall = max(0, n_clusters - sum(map(len, linked)))
     kept = parts[: min(n_clusters, len(linked) + shortfall)]
@@ -101,7 +101,7 @@ def _checked(affinity: Matrix) -> Matrix:
     return W
 
 
-def _components(W: Matrix) -> list[np.ndarray]:
+def components(W: Matrix) -> list[np.ndarray]:
     """Return the samples of each connected component, largest first."""
     edges = W > 0  # SciPy would take a stored zero for an edge, and a tiny dense entry for none.
     # Edges that are mere rounding beside a sample's loop would let it pass for a cluster.
@@ -115,18 +115,24 @@ def _components(W: Matrix) -> list[np.ndarray]:
     return sorted(parts, key=len, reverse=True)
 
 
+def normalized_block(W: Matrix, part: np.ndarray) -> tuple[Matrix, np.ndarray]:
+    """Return a component's ``D^-1/2 W D^-1/2``, and ``D^-1/2`` as a column."""
+    block = W if len(part) == W.shape[0] else W[np.ix_(part, part)]
+    degrees = block.sum(axis=1)
+    scaling = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))[:, None]
+    normalised = block * scaling * scaling.T
+    if sparse.issparse(normalised):
+        normalised = sparse.csr_array(normalised)
+    return normalised, scaling
+
+
 def _embed(
     W: Matrix, parts: list[np.ndarray], n_clusters: int, embedding: str, rng: np.random.RandomState
 ) -> np.ndarray:
     """Return the embedding of the parts' samples, in the parts' order."""
     spectra = []
     for part in parts:
-        block = W if len(part) == W.shape[0] else W[np.ix_(part, part)]
-        degrees = block.sum(axis=1)
-        scaling = 1 / np.sqrt(np.where(degrees > 0, degrees, 1))[:, None]
-        normalised = block * scaling * scaling.T
-        if sparse.issparse(normalised):
-            normalised = sparse.csr_array(normalised)
+        normalised, scaling = normalized_block(W, part)
         count = min(len(part), n_clusters - len(parts) + 1)
         values, vectors = leading_eigenvectors(normalised, count, rng)
         values[0] = 2  # Every component keeps its first vector, whatever the rounding.

@@ -1,5 +1,6 @@
 """The estimators. Each is a choice of a solver and of the steps in :mod:`sclib.graph`."""
 
+from sclib.methods.auto import AutoSubspaceClustering
 from sclib.methods.base import SelfExpressiveClustering
 from sclib.methods.coreg import CoRegSpectral
 from sclib.methods.deep import DeepClustering, DeepExpressiveClustering
@@ -41,6 +42,7 @@ __all__ = [
     "SSC",
     "SSCOMP",
     "SWSSCDA",
+    "AutoSubspaceClustering",
     "CoRegSpectral",
     "DSCNet",
     "DeepCluster",

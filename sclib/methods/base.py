@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,14 +17,17 @@ from sclib import graph
 from sclib.graph.affinity import Matrix
 from sclib.graph.spectral import EMBEDDINGS, Embedding
 from sclib.methods.copies import DistinctSamples
+from sclib.methods.reference import Reference
 from sclib.preprocessing import flatten
 from sclib.resources import blas_for
 from sclib.solvers import Solution
 
 Affinity: TypeAlias = str | Callable[[Any], Matrix]
+Count: TypeAlias = int | Literal["auto"]
 Seed: TypeAlias = int | np.random.RandomState | None
 
 COUNT = Interval(Integral, 1, None, closed="left")
+COUNT_OR_AUTO = [COUNT, StrOptions({"auto"})]
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
 
@@ -40,23 +43,37 @@ class Clustering(ClusterMixin, BaseEstimator, ABC):
         "random_state": ["random_state"],
     }
 
-    n_clusters: int
+    n_clusters: Any
     n_init: int
     random_state: Seed
     affinity_matrix_: Any
+    labels_: np.ndarray
+    reference_: Reference
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments, given as its ``locals()``, under their own names."""
         for name in arguments.keys() - {"self"}:
             setattr(self, name, arguments[name])
 
-    def _cut_graph(self, W: Any, X: Any, embedding: Embedding = "unit") -> tuple[np.ndarray, Any]:
+    @property
+    def _fewest(self) -> int:
+        """The number of clusters, or the least that "auto" may find."""
+        return 2 if self.n_clusters == "auto" else self.n_clusters
+
+    def _count(self, spectra: list[np.ndarray]) -> int:
+        """Estimate the number of clusters from some graphs' spectra, and keep the evidence."""
+        self.count_evidence_ = graph.count_evidence(spectra)
+        return max(self.count_evidence_, key=self.count_evidence_.__getitem__)
+
+    def _cut_graph(
+        self, W: Any, X: Any, embedding: Embedding = "unit", count: int | None = None
+    ) -> tuple[np.ndarray, Any]:
         """Return the labels of a graph of the samples X, and the graph."""
+        count = count or self.n_clusters
+        if not isinstance(count, Integral):
+            count = self._count([graph.laplacian_spectrum(W)])
         self._last_step = partial(
-            graph.spectral_clustering,
-            n_clusters=self.n_clusters,
-            embedding=embedding,
-            n_init=self.n_init,
+            graph.spectral_clustering, n_clusters=count, embedding=embedding, n_init=self.n_init
         )
         return self._last_step(W, X=X, random_state=self.random_state), W
 
@@ -64,6 +81,18 @@ class Clustering(ClusterMixin, BaseEstimator, ABC):
         """Return the labels that the last step gives with another seed. The model is unchanged."""
         check_is_fitted(self)
         return self._last_step(self.affinity_matrix_, random_state=random_state)
+
+    def _new_views(self, X: Any) -> list[Any]:
+        """Return new samples in the form of ``reference_.views``."""
+        return [validate_data(self, flatten(X), accept_sparse="csr", reset=False)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Put each new sample in the cluster whose fitted samples do most to express it.
+
+        A sample's label does not depend on the others in X.
+        """
+        check_is_fitted(self)
+        return self.reference_.assign(self.labels_, self._new_views(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -76,6 +105,7 @@ class CoefficientClustering(Clustering):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Clustering._parameter_constraints,
+        "n_clusters": COUNT_OR_AUTO,
         "keep_mass": [Interval(Real, 0, 1, closed="right")],
         "keep_largest": [COUNT, None],
         "affinity": [StrOptions(set(graph.AFFINITIES)), callable],
@@ -115,8 +145,8 @@ class SelfExpressiveClustering(CoefficientClustering):
 
     Parameters
     ----------
-    n_clusters : int
-        The number of subspaces.
+    n_clusters : int or "auto"
+        The number of subspaces. "auto" takes the count with the best ``count_evidence_``.
     keep_mass : float in (0, 1]
         Keep each sample's largest coefficients up to this share of their l1 norm.
     keep_largest : int or None
@@ -136,6 +166,10 @@ class SelfExpressiveClustering(CoefficientClustering):
         Clusters numbered from 0 in order of first appearance.
     n_clusters_ : int
         The number of clusters.
+    count_evidence_ : dict
+        With ``n_clusters="auto"``: each count's score, from :func:`sclib.graph.count_evidence`.
+    reference_ : Reference
+        A copy of the samples, for :meth:`predict` and :mod:`sclib.diagnostics`.
     representation_matrix_ : dense or sparse array of shape (n, n)
         C, before any thresholding, with X close to ``C @ X`` for X as passed.
     affinity_matrix_ : dense or sparse array of shape (n, n)
@@ -158,6 +192,9 @@ class SelfExpressiveClustering(CoefficientClustering):
     def _solve(self, X: Any) -> Solution:
         """Return the coefficients of distinct samples."""
 
+    def _reference(self, X: Any) -> Reference:
+        return Reference([X.copy()], "unit" if self._scaling()["linear"] else "spread")
+
     def _why_no_links(self) -> str:
         return "The samples are all orthogonal."
 
@@ -166,18 +203,18 @@ class SelfExpressiveClustering(CoefficientClustering):
         self._validate_params()
         X = validate_data(self, flatten(X), accept_sparse="csr", ensure_min_samples=2)
         n, scaling = X.shape[0], self._scaling()
-        if n < self.n_clusters:
+        if n < self._fewest:
             raise ValueError(f"Cannot make n_clusters={self.n_clusters} clusters of {n} samples.")
-        distinct = DistinctSamples(self._converted(X), self.n_clusters, **scaling)
-        X, count = distinct.X, len(distinct.originals)
-        if count < max(2, self.n_clusters):
+        distinct = DistinctSamples(self._converted(X), self._fewest, **scaling)
+        passed, X, count = X, distinct.X, len(distinct.originals)
+        if count < max(2, self._fewest):
             raise ValueError(
                 f"Cannot make n_clusters={self.n_clusters} clusters: of {n} samples, only "
                 f"{count} are distinct{' and not all zero' * scaling['linear']}."
             )
 
         C, self.n_iter_, self.converged_ = self._solve(X)
-        if self.n_clusters < count and not _has_links(C):
+        if self._fewest < count and not _has_links(C):
             raise ValueError(
                 "No sample is expressed by another, so there is nothing to cluster. "
                 + self._why_no_links()
@@ -186,7 +223,8 @@ class SelfExpressiveClustering(CoefficientClustering):
         self.labels_, self.representation_matrix_, self.affinity_matrix_ = distinct.restore(
             labels, C, W
         )
-        self.n_clusters_ = self.n_clusters
+        self.n_clusters_ = int(labels.max()) + 1
+        self.reference_ = self._reference(passed)
         return self
 
 

@@ -73,8 +73,7 @@ class CoRegSpectral(MultiViewClustering):
             graphs, starts, self.alpha, max_iter=self.max_iter, tol=self.tol
         )
         points = normalize(np.hstack(self._record(descent)))
-        labels = graph.kmeans(points, self.n_clusters, n_init=self.n_init, random_state=rng)
-        return labels, sum(graphs[1:], graphs[0]) / len(graphs)
+        return self._cut_points(points, rng), sum(graphs[1:], graphs[0]) / len(graphs)
 
     def _normalized_graph(self, X: np.ndarray) -> np.ndarray:
         W = gaussian_graph(X) if self.n_neighbors is None else neighbor_graph(X, self.n_neighbors)

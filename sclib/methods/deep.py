@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from numbers import Integral
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import validate_data
 
 from sclib.methods.base import NON_NEGATIVE, POSITIVE, CoefficientClustering
 from sclib.methods.geometry import scaled
 from sclib.methods.multi_view import MultiViewClustering, spread_rows
-from sclib.preprocessing import flatten, stacked
-from sclib.views import Views
 
 Epochs: TypeAlias = int | Literal["auto"]
 Folder: TypeAlias = str | PathLike[str] | None
@@ -249,8 +245,4 @@ class DeepExpressiveClustering(DeepClustering, CoefficientClustering):
 class OneView(DeepClustering):
     """A deep estimator of one array: rows, dense or sparse, or images."""
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Cluster the samples in X. ``y`` is ignored."""
-        X = stacked(X)
-        rows = validate_data(self, flatten(X), accept_sparse="csr", ensure_min_samples=2)
-        return super().fit(Views([rows if sparse.issparse(rows) or X.ndim == 2 else X]))
+    _takes_views = False

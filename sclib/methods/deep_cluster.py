@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from sclib.graph import kmeans
-from sclib.graph.spectral import by_first_appearance
 from sclib.methods.base import COUNT, Seed
 from sclib.methods.deep import Epochs, Folder, OneView
 from sclib.methods.geometry import Scaling, directions, neighbor_graph
@@ -68,13 +65,5 @@ class DeepCluster(OneView):
         count = max(2, min(self.overclustering * self.n_clusters, len(views[0]) // 2))
         task = PseudoLabels(networks[0], tensors[0], count, self.batch_size)
         self._train(trainer, task, networks, tensors)
-        return self._k_means(self.random_state), neighbor_graph(directions(self.embedding_), 10)
-
-    def _k_means(self, random_state: Seed) -> np.ndarray:
         points = directions(self.embedding_)
-        return kmeans(points, self.n_clusters, n_init=self.n_init, random_state=random_state)
-
-    def recut(self, random_state: Seed) -> np.ndarray:
-        """Return the labels that k-means gives with another seed. The model is unchanged."""
-        check_is_fitted(self)
-        return by_first_appearance(self._k_means(random_state))
+        return self._cut_points(points, self.random_state), neighbor_graph(points, 10)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from sklearn.utils._param_validation import StrOptions
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import NON_NEGATIVE, POSITIVE, Affinity, Seed
+from sclib.methods.base import NON_NEGATIVE, POSITIVE, Affinity, Count, Seed
 from sclib.methods.deep import DeepExpressiveClustering, Epochs, Folder
 from sclib.methods.geometry import Scaling, agreement_weights, directions
 
@@ -69,7 +69,7 @@ class DMSCAWF(DeepExpressiveClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         lambda1: float = 1.0,
         lambda2: float = 20.0,
@@ -146,7 +146,7 @@ class MSCN(DeepExpressiveClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         lambda1: float = 1.0,
         lambda2: float = 20.0,

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, Affinity, Seed
+from sclib.methods.base import COUNT, Affinity, Count, Seed
 from sclib.methods.deep import DeepExpressiveClustering, Epochs, Folder, OneView
 from sclib.methods.geometry import Scaling
 
@@ -40,7 +40,7 @@ class DSCNet(OneView, DeepExpressiveClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         lambda1: float = 1.0,
         lambda2: float = 20.0,
@@ -106,7 +106,7 @@ class DCSC(OneView, DeepExpressiveClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         lambda1: float = 1.0,
         lambda2: float = 20.0,

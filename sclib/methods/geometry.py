@@ -1,4 +1,4 @@
-"""One view's samples as the shallow multi-view methods see them: scaled, and as graphs."""
+"""One view's samples as the multi-view methods see them: scaled, and as graphs."""
 
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -29,6 +29,11 @@ def first_copies(X: Any) -> np.ndarray:
     return np.array([first.setdefault(key, i) for i, key in enumerate(keys)])
 
 
+def mostly_zero(X: Any) -> bool:
+    """Judge whether under half of the entries are filled."""
+    return 2 * (X.nnz if sparse.issparse(X) else np.count_nonzero(X)) < X.shape[0] * X.shape[1]
+
+
 def scaled(X: Any, scaling: Scaling) -> np.ndarray | None:
     """Return a view's rows at a mean square length of 1, in at most n dense coordinates.
 
@@ -36,15 +41,13 @@ def scaled(X: Any, scaling: Scaling) -> np.ndarray | None:
     after evening out the rows if most entries are zero, as in counts of words, and otherwise
     the features, which may have different units. A view with no spread left gives None.
     """
-    n, d = X.shape
-    filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    if not filled:
+    if not abs(X).max():
         return None
-    mostly_zero = 2 * filled < n * d
-    X = sparse.csr_array(X) if mostly_zero else X.toarray() if sparse.issparse(X) else X
-    if scaling == "unit" or (scaling == "auto" and mostly_zero):
+    n, thin = X.shape[0], mostly_zero(X)
+    X = sparse.csr_array(X) if thin else X.toarray() if sparse.issparse(X) else X
+    if scaling == "unit" or (scaling == "auto" and thin):
         X = _unit_rows(X)
-    elif mostly_zero:
+    elif thin:
         X = X / abs(X).max()
     else:
         peaks = np.abs(X).max(axis=0 if scaling == "auto" else None)
@@ -84,7 +87,7 @@ def directions(X: np.ndarray) -> np.ndarray:
     return normalize(X - X.mean(axis=0, dtype=float))
 
 
-def _squared_distances(X: np.ndarray) -> np.ndarray:
+def squared_distances(X: np.ndarray) -> np.ndarray:
     """Return the squared distances between rows, in units of their variance."""
     X = X - X.mean(axis=0)
     X *= np.sqrt(len(X)) / (np.linalg.norm(X) or 1)
@@ -98,7 +101,7 @@ def _squared_distances(X: np.ndarray) -> np.ndarray:
 
 def gaussian_graph(X: np.ndarray) -> np.ndarray:
     """Return the Gaussian kernel whose width is the median distance between distinct rows."""
-    D = _squared_distances(X)
+    D = squared_distances(X)
     D /= -2 * np.median(D[D > 0], overwrite_input=True)
     return np.exp(D, out=D)
 
@@ -109,7 +112,7 @@ def neighbor_graph(X: np.ndarray, n_neighbors: int) -> np.ndarray:
     Rows that tie for the last places share them, so the samples' order does not matter.
     """
     count = min(n_neighbors, len(X) - 1)
-    D = _squared_distances(X)
+    D = squared_distances(X)
     np.fill_diagonal(D, np.inf)
     D -= np.partition(D, count - 1, axis=1)[:, [count - 1]]
     nearer, tied = D < -_ROUNDING, np.abs(D) <= _ROUNDING

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, POSITIVE, Affinity, Seed
+from sclib.methods.base import COUNT, POSITIVE, Affinity, Count, Seed
 from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Solution, low_rank_self_expression
 
@@ -44,7 +44,7 @@ class LRR(DenseClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         max_iter: int = 500,

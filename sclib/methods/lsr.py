@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import Affinity, Seed
+from sclib.methods.base import Affinity, Count, Seed
 from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Solution, ridge_self_expression
 
@@ -37,7 +37,7 @@ class LSR(DenseClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         zero_diagonal: bool = True,

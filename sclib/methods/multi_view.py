@@ -8,14 +8,17 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.validation import validate_data
 
+from sclib import graph
 from sclib.graph.spectral import by_first_appearance
 from sclib.methods.base import COUNT, NON_NEGATIVE, Clustering, Seed
 from sclib.methods.geometry import SCALINGS, Scaling, first_copies, scaled
-from sclib.preprocessing import flatten
+from sclib.methods.reference import Reference
+from sclib.preprocessing import flatten, stacked
 from sclib.resources import blas_for, require_memory
 from sclib.solvers.descent import Descent, State
-from sclib.views import check_views
+from sclib.views import Views, check_views
 
 ITERATIVE = {"max_iter": [COUNT], "tol": [NON_NEGATIVE]}
 
@@ -54,6 +57,8 @@ class MultiViewClustering(Clustering):
         The graph that was cut.
     views_used_ : ndarray of bool, one a view
         False for a view that was left out.
+    reference_ : Reference
+        A copy of the views, for :meth:`predict` and :mod:`sclib.diagnostics`.
     n_iter_ : int
         The solver's passes, where there is a solver.
     history_ : ndarray of shape (n_iter_,)
@@ -66,6 +71,11 @@ class MultiViewClustering(Clustering):
         **Clustering._parameter_constraints,
         "scaling": [StrOptions(set(SCALINGS))],
     }
+
+    # Whether X may be a list of views, and whether one array gets scikit-learn's checks.
+    _takes_views, _takes_one_array = True, False
+    _points: np.ndarray | None = None
+    _joining: Any = None  # The scaling for new samples, if it is not ``scaling``.
 
     def __init__(self, n_clusters: int, scaling: Scaling, n_init: int, random_state: Seed) -> None:
         self.n_clusters = n_clusters
@@ -94,7 +104,7 @@ class MultiViewClustering(Clustering):
     def fit(self, X: Any, y: None = None) -> Self:
         """Cluster the samples that the views in X describe. ``y`` is ignored."""
         self._validate_params()
-        views: list[Any] = check_views(X)
+        views = self._checked(X, reset=True)
         self._shapes = [view.shape[1:] for view in views]
         views = [flatten(view) for view in views]
         n = views[0].shape[0]
@@ -105,7 +115,7 @@ class MultiViewClustering(Clustering):
         )
         twins = first_copies(np.column_stack([first_copies(view) for view in views]))
         originals, source = np.unique(twins, return_inverse=True)
-        if len(originals) < max(2, self.n_clusters):
+        if len(originals) < max(2, self._fewest):
             raise ValueError(
                 f"Cannot make n_clusters={self.n_clusters} clusters: of {n} samples, only "
                 f"{len(originals)} are distinct."
@@ -113,10 +123,38 @@ class MultiViewClustering(Clustering):
         with blas_for(len(originals)):
             labels, W = self._cluster(self._scaled(views, originals))
         self.labels_ = by_first_appearance(labels[source])
-        self.affinity_matrix_ = W[np.ix_(source, source)]
-        self.n_clusters_ = self.n_clusters
+        self.affinity_matrix_ = W[source][:, source]
+        self.n_clusters_ = int(labels.max()) + 1
+        self._points = None if self._points is None else self._points[source]
         self._restore(originals, source)
+        weights = getattr(self, "view_weights_", 1.0 * self.views_used_)
+        copies = [view.copy() for view in views]
+        self.reference_ = Reference(copies, self._joining or self.scaling, weights)
         return self
+
+    def _checked(self, X: Any, *, reset: bool) -> list[Any]:
+        listed = isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) > 1
+        cells = isinstance(X, np.ndarray) and X.size and np.ndim(X.flat[0]) > 1
+        if self._takes_views and (listed or cells or not self._takes_one_array):
+            return check_views(X)
+        X = stacked(X)
+        rules = {"accept_sparse": "csr", "ensure_min_samples": 1 + reset}
+        rows = validate_data(self, flatten(X), reset=reset, **rules)
+        return check_views(Views([X if getattr(X, "ndim", 2) > 2 else rows]))
+
+    def _new_views(self, X: Any) -> list[Any]:
+        return [flatten(view) for view in self._checked(X, reset=False)]
+
+    def _cut_points(self, points: np.ndarray, random_state: Seed) -> np.ndarray:
+        """Return the labels of k-means, for a method that cuts no graph."""
+        self._points = points
+        return graph.kmeans(points, self.n_clusters, n_init=self.n_init, random_state=random_state)
+
+    def recut(self, random_state: Seed) -> np.ndarray:
+        """Return the labels that the last step gives with another seed. The model is unchanged."""
+        if self._points is None:
+            return super().recut(random_state)
+        return by_first_appearance(self._cut_points(self._points, random_state))
 
     def _scale(self, X: Any, index: int) -> np.ndarray | None:
         """Return a view as :meth:`_cluster` takes it, or None if it is constant."""

@@ -1,7 +1,7 @@
 """PARTY: an autoencoder with a sparsity prior."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +9,14 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clon
 from sklearn.cluster import KMeans
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import HasMethods, StrOptions
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from sclib import graph
 from sclib.graph.spectral import by_first_appearance
-from sclib.methods.base import COUNT, NON_NEGATIVE, Seed
+from sclib.methods.base import COUNT, NON_NEGATIVE, Count, Seed
 from sclib.methods.deep import STEPS, TRAINING, Folder, trainer_of
+from sclib.methods.reference import Reference
 from sclib.methods.scalable import GAMMA, EnSC, ScalableClustering
-from sclib.preprocessing import divide_rows, flatten, lengths
 from sclib.resources import require_memory
 from sclib.solvers import Solution, elastic_net
 
@@ -96,7 +96,7 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         layers: Sequence[int] | Literal["auto"] = "auto",
         lambda1: float = 1.0,
@@ -160,6 +160,8 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         require_spread(codes, X, "the samples")
         self.clusterer_ = model = self._last(self.random_state)
         labels = _numbered(model.fit_predict(codes.numpy()))
+        if hasattr(model, "count_evidence_"):
+            self.count_evidence_ = model.count_evidence_
         W = getattr(model, "affinity_matrix_", None)
         return labels, graph.symmetric_affinity(C) if W is None else W
 
@@ -169,10 +171,12 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
         shared = {"n_clusters": self.n_clusters, "random_state": random_state}
         return model.set_params(**{key: shared[key] for key in shared.keys() & model.get_params()})
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Train on the rows of X, and cluster them. ``y`` is ignored."""
-        self.embedding_ = super().fit(X)._codes(X)
-        return self
+    def _reference(self, X: Any) -> Reference:
+        self.embedding_ = self._codes(X)
+        return Reference([self.embedding_], "unit")
+
+    def _new_views(self, X: Any) -> list[Any]:
+        return [self._codes(super()._new_views(X)[0])]
 
     def recut(self, random_state: Seed) -> np.ndarray:
         """Return the labels that the last step gives with another seed. The model is unchanged."""
@@ -182,16 +186,12 @@ class PARTY(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ScalableClusterin
     def transform(self, X: Any) -> np.ndarray:
         """Return the codes of any samples."""
         check_is_fitted(self)
-        return self._codes(X)
+        return self._new_views(X)[0]
 
     def _codes(self, X: Any) -> np.ndarray:
         from sclib.deep import encode_rows
 
-        X = validate_data(
-            self, flatten(X), accept_sparse="csr", dtype=[np.float64, np.float32], reset=False
-        )
-        X = sparse.csr_array(X) if sparse.issparse(X) else X
-        rows = divide_rows(X, lengths(X), np.float32)
+        rows = Reference([X], "unit").points()
         rows = rows if self._columns is None else rows[:, self._columns]
         return encode_rows(self.network_, rows).numpy()
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 from sklearn.utils._param_validation import StrOptions
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import NON_NEGATIVE, POSITIVE, Affinity, Seed
+from sclib.methods.base import NON_NEGATIVE, POSITIVE, Affinity, Count, Seed
 from sclib.methods.dense import Alpha
 from sclib.methods.ssc import SSC
 from sclib.solvers import Reweighting
@@ -42,7 +42,7 @@ class RSSC(SSC):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         affine: bool = False,
@@ -99,7 +99,7 @@ class ERSSC(RSSC):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         affine: bool = False,

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Seed
+from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Count, Seed
 from sclib.methods.dense import Alpha
 from sclib.methods.ssc import SSC
 from sclib.solvers import Solution
@@ -44,7 +44,7 @@ class S3C(SSC):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         structure: float = 0.1,

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Seed, SelfExpressiveClustering
+from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Count, Seed, SelfExpressiveClustering
 from sclib.resources import require_memory
 from sclib.solvers import Solution, elastic_net, matching_pursuit
 
@@ -49,7 +49,7 @@ class ScalableClustering(SelfExpressiveClustering):
     def _converted(self, X: Any) -> Any:
         n, d = X.shape
         require_memory(
-            (40 * X.nnz if sparse.issparse(X) else 12 * n * d) + (4000 + 100 * self.n_clusters) * n,
+            (40 * X.nnz if sparse.issparse(X) else 12 * n * d) + (4000 + 100 * self._fewest) * n,
             f"{type(self).__name__} on {n:,} samples of {d:,} features",
             "Fit it on fewer samples or features.",
         )
@@ -105,7 +105,7 @@ class EnSC(ScalableClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         gamma: float = 10.0,
         l1_ratio: float = 1.0,
@@ -155,7 +155,7 @@ class SSCOMP(ScalableClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         n_nonzero: int = 3,
         tol: float = 1e-6,

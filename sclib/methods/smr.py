@@ -8,7 +8,7 @@ from sklearn.utils._param_validation import StrOptions
 from sclib import graph
 from sclib.graph.affinity import Matrix
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, POSITIVE, Affinity, Seed
+from sclib.methods.base import COUNT, POSITIVE, Affinity, Count, Seed
 from sclib.methods.dense import Alpha, DenseClustering
 from sclib.preprocessing import lengths
 from sclib.solvers import Solution, smooth_self_expression
@@ -51,7 +51,7 @@ class SMR(DenseClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         n_neighbors: int = 3,

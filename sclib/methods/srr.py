@@ -6,7 +6,7 @@ import numpy as np
 
 from sclib.graph.affinity import Matrix
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, NON_NEGATIVE, POSITIVE, Affinity, Seed
+from sclib.methods.base import COUNT, NON_NEGATIVE, POSITIVE, Affinity, Count, Seed
 from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Solution, relation_spectrum, sparse_relations
 
@@ -47,7 +47,7 @@ class SRR(DenseClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         beta: float = 2.0,

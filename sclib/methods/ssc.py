@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Seed
+from sclib.methods.base import COUNT, NON_NEGATIVE, Affinity, Count, Seed
 from sclib.methods.dense import Alpha, DenseClustering
 from sclib.solvers import Reweighting, Solution, sparse_self_expression
 
@@ -65,7 +65,7 @@ class SSC(DenseClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         alpha: Alpha = "auto",
         affine: bool = False,

@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from sclib.augment import Augmentation
 from sclib.graph.spectral import Embedding
-from sclib.methods.base import COUNT, NON_NEGATIVE, POSITIVE, Affinity, Seed
+from sclib.methods.base import COUNT, NON_NEGATIVE, POSITIVE, Affinity, Count, Seed
 from sclib.methods.dense import peak_floats
 from sclib.methods.scalable import GAMMA, L1_RATIO, ScalableClustering
 from sclib.preprocessing import stacked
@@ -122,7 +122,7 @@ class SWSSCDA(ScalableClustering):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: Count = 8,
         *,
         mode: Literal["dictionary", "replace"] = "dictionary",
         image_shape: tuple[int, ...] | None = None,

@@ -44,11 +44,12 @@ def against_peers(digits: Dataset, sizes: Sequence[int], repeats: int = 5) -> pd
             "pursuit": {
                 "whole fit": partial(pursuit.fit, X),
                 "solver": partial(matching_pursuit, X, n_nonzero=_N_NONZERO),
-                "scikit-learn": partial(
-                    orthogonal_mp, X.T, others.T, n_nonzero_coefs=_N_NONZERO, precompute=True
-                ),
             },
         }
+        if n <= 1000:  # It copies the Gram matrix for every sample, which takes minutes beyond.
+            problems["pursuit"]["scikit-learn"] = partial(
+                orthogonal_mp, X.T, others.T, n_nonzero_coefs=_N_NONZERO, precompute=True
+            )
         if find_spec("spams"):
             problems["lasso"]["SPAMS"], problems["pursuit"]["SPAMS"] = _spams(X, others, density)
         for problem, works in problems.items():
@@ -76,7 +77,7 @@ def _spams(X: np.ndarray, others: np.ndarray, density: float) -> list[Callable[[
     def fastest(solver: Callable[..., Any]) -> Callable[[], object]:
         splits = [(threads, 1), (1, threads), (threads, threads)]
         calls = [partial(call, solver, *split) for split in splits]
-        return calls[int(in_turns(dict(enumerate(calls)), 2).argmin())]
+        return calls[int(in_turns(dict(enumerate(calls)), 1 + 2000 // len(X)).argmin())]
 
     penalty = brentq(surplus, 0.3 / _GAMMA, 2 / _GAMMA, rtol=0.005)
     return [

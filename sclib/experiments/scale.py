@@ -54,7 +54,7 @@ def against_peers(digits: Dataset, sizes: Sequence[int], repeats: int = 5) -> pd
             problems["lasso"]["SPAMS"], problems["pursuit"]["SPAMS"] = _spams(X, others, density)
         for problem, works in problems.items():
             nonzeros = density if problem == "lasso" else _N_NONZERO
-            times = in_turns(works, repeats).to_dict()
+            times = in_turns(works, repeats if n <= 5000 else 1).to_dict()
             lines.append({"problem": problem, "samples": n, "non-zeros": nonzeros, **times})
     return pd.DataFrame(lines)
 
@@ -76,7 +76,8 @@ def _spams(X: np.ndarray, others: np.ndarray, density: float) -> list[Callable[[
 
     def fastest(solver: Callable[..., Any]) -> Callable[[], object]:
         splits = [(threads, 1), (1, threads), (threads, threads)]
-        calls = [partial(call, solver, *split) for split in splits]
+        # With more samples, competing threads only waste more minutes.
+        calls = [partial(call, solver, *split) for split in splits[: 2 + (len(X) <= 1000)]]
         return calls[int(in_turns(dict(enumerate(calls)), 1 + 2000 // len(X)).argmin())]
 
     penalty = brentq(surplus, 0.3 / _GAMMA, 2 / _GAMMA, rtol=0.005)

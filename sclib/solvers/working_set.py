@@ -14,13 +14,14 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 from tqdm import tqdm
 
-from sclib.resources import Threads, batches, own_threads, require_memory
+from sclib.resources import Threads, available_memory, batches, own_threads, require_memory
 from sclib.solvers import working_set_kernels as kernels
 from sclib.solvers.dictionary import Dictionary, dense
 from sclib.solvers.working_set_kernels import DONE, FULL, OPEN, Rule, Targets, Work
 
-# The most atoms whose Gram matrix is held: 144 MB.
-GRAM_LIMIT = 6000
+# The most atoms whose Gram matrix is held: 144 MB. Scans of long atoms cost so much more that
+# twice as many are allowed, if the memory is to spare.
+GRAM_LIMIT, _LONG = 6000, 300
 _MAX_ROUNDS = 200
 # Targets in one compiled call, which Ctrl-C cannot stop, times their room for coefficients.
 _CALL = 2048
@@ -160,7 +161,8 @@ def _solve(
 
     bar = tqdm(total=n, unit="sample", disable=not progress, delay=2, leave=False)
     with bar, own_threads() as threads:
-        by_gram = m <= min(GRAM_LIMIT, 4 * n) and start is None and device is None
+        long = m > GRAM_LIMIT and atoms.shape[1] >= _LONG and 12 * m * m < available_memory()
+        by_gram = m <= min(GRAM_LIMIT * (1 + long), 4 * n) and start is None and device is None
         gram = dictionary.gram(threads) if by_gram else None
 
         def solve(rows: slice) -> SparseCodes:
@@ -247,7 +249,7 @@ class _Block:
             **{name: np.zeros(room) for name in ("signs", "inner", "half", "step")},
             **{name: np.zeros(self.dictionary.n_features) for name in ("residual", "spread")},
             reach=self.dictionary.reach.copy(),
-            scores=np.zeros(max(pool, GRAM_LIMIT), np.float32),
+            scores=np.zeros(max(pool, 2 * GRAM_LIMIT), np.float32),
             pool=np.zeros(pool, np.int32),
             shortlist=np.zeros(kernels.SHORTLIST, np.int32),
         )

@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.12
   - cvxpy>=1.6
+  - h5py>=3.11
   - ipykernel>=6.29
   - joblib>=1.4
   - jupyterlab>=4.2
@@ -12,8 +13,10 @@ dependencies:
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0
+  - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6
+  - pillow>=10.1
   - platformdirs>=4
   - pooch>=1.8
   - psutil>=5.9

@@ -1,6 +1,16 @@
 """Subspace clustering: scikit-learn estimators, and the means to reproduce their papers."""
 
-from sclib import augment, datasets, exceptions, graph, metrics, preprocessing, solvers, views
+from sclib import (
+    augment,
+    datasets,
+    diagnostics,
+    exceptions,
+    graph,
+    metrics,
+    preprocessing,
+    solvers,
+    views,
+)
 from sclib.methods import (
     DCSC,
     DMF,
@@ -55,6 +65,7 @@ __all__ = [
     "JoinedSpectral",
     "augment",
     "datasets",
+    "diagnostics",
     "exceptions",
     "graph",
     "metrics",

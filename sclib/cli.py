@@ -4,10 +4,14 @@ import argparse
 import os
 import sys
 import time
+import warnings
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-from sclib import __version__, datasets, project, runner
+from sclib import __version__, datasets, project
 from sclib.datasets.files import cache_folder, manifest, offline
+from sclib.exceptions import TrainingError
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -20,7 +24,9 @@ def _parser() -> argparse.ArgumentParser:
     reproduce.set_defaults(command=_reproduce)
     add = reproduce.add_argument
     add("names", nargs="*", metavar="NAME", help="such as erssc/table1 or erssc (default: all)")
-    add("--profile", choices=runner.PROFILES, default="quick", help="full is the papers' protocol")
+    add(
+        "--profile", choices=["quick", "full"], default="quick", help="full is the papers' protocol"
+    )
     add("--download", action="store_true", help="fetch data sets that are missing")
     add("--reuse", action="store_true", help="take rows from data/results where they still apply")
     add("--publish", action="store_true", help="rewrite notebooks/, figures/ and data/results/")
@@ -40,7 +46,46 @@ def _parser() -> argparse.ArgumentParser:
     download.set_defaults(command=_download)
     known = sorted({entry.dataset for entry in manifest()} & set(datasets.NAMES))
     download.add_argument("names", nargs="+", choices=known)
+
+    text = "cluster your own files; each is a view of the same samples"
+    cluster = commands.add_parser("cluster", help=text, description=text)
+    cluster.set_defaults(command=_cluster)
+    add = cluster.add_argument
+    add(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="csv, tsv, xlsx, npy, npz, mat, or a folder of images",
+    )
+    add("-k", required=True, type=_count, metavar="N|auto", help="the number of clusters")
+    add(
+        "--method", default="auto", metavar="NAME", help="an estimator, such as SSC (default: auto)"
+    )
+    add("--out", type=Path, default=Path("clusters"), metavar="DIR", help="default: clusters")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--shape", type=int, nargs=2, metavar=("H", "W"), help="take rows as images of this size")
+    add = cluster.add_argument_group(
+        "answers for ambiguous files (a COLUMN is a name or a number from 1)"
+    ).add_argument
+    several: dict[str, Any] = {"action": "append", "default": []}
+    add("--id", metavar="COLUMN", help="names the samples, and joins the files")
+    add("--label", metavar="COLUMN", help="true labels, which are only scored")
+    add("--drop", metavar="COLUMN", help="leave it out", **several)
+    add("--keep", metavar="COLUMN", help="it is a feature", **several)
+    add("--header", choices=["yes", "no"], help="whether the first row names the columns")
+    add("--variable", metavar="NAME", help="an array or sheet that holds a view", **several)
+    add("--samples", choices=["rows", "columns"], help="where the samples are")
+    add("--decimal", choices=[".", ","], metavar=".|,", help="the decimal mark")
+    add("--encoding", default="utf-8-sig", metavar="NAME", help="default: UTF-8")
+    add("--size", type=int, metavar="PIXELS", help="resize a folder's images to this square")
     return parser
+
+
+def _count(text: str) -> int | str:
+    if text != "auto" and not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"expected a positive number or auto, not {text!r}")
+    return text if text == "auto" else int(text)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -48,12 +93,30 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         return options.command(options)
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, MemoryError, TrainingError) as error:
         print(f"sclib: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("\nsclib: stopped. The same command resumes.", file=sys.stderr)
+        resumes = " The same command resumes." * (options.command is not _cluster)
+        print(f"\nsclib: stopped.{resumes}", file=sys.stderr)
         return 130
+
+
+def _cluster(options: argparse.Namespace) -> int:
+    from sclib.datasets.readers import Options, read
+    from sclib.experiments import own_data
+
+    model = own_data.estimator(options.method, options.k, options.seed)
+    own_data.require_free(options.out, options.files)
+    samples = read(
+        *options.files, **{field.name: vars(options)[field.name] for field in fields(Options)}
+    )
+    print(*samples.notes, sep="\n", flush=True)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"Warning: {message}", file=sys.stderr)
+        result = own_data.cluster(samples, model, options.shape)
+    print(result, f"Wrote {', '.join(result.save(options.out))} in {options.out}", sep="\n")
+    return 0
 
 
 def _download(options: argparse.Namespace) -> int:
@@ -90,6 +153,8 @@ def _environment(options: argparse.Namespace, build: Path) -> dict[str, str]:
 
 
 def _reproduce(options: argparse.Namespace) -> int:
+    from sclib import runner  # Jupyter's libraries would slow the other commands' start.
+
     overrides, root = _overrides(options), project.root()
     sources = runner.find(root, options.names)
     # Check every notebook's parameters before the first, which may take an hour, begins.

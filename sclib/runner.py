@@ -20,7 +20,6 @@ from nbclient.exceptions import DeadKernelError
 
 from sclib.datasets import DataUnavailableError
 
-PROFILES = ("quick", "full")
 _KERNEL = "sclib-runner"
 
 

@@ -232,6 +232,7 @@ CHANGES = {
     "n_init": 50,
     "random_state": 1,
 }
+OWN_CHANGES = {(SRR, "alpha"): 30, (SRR, "tol"): 100, (LRR, "alpha"): 0.3, (LRR, "tol"): 0}
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -241,7 +242,7 @@ def test_every_setting_has_an_effect(method):
     base = {"n_clusters": 15, "n_init": 1, "random_state": 0}
     plain = method(**base).fit(X)
     for name in plain.get_params().keys() - {"device", "progress"}:
-        value = {(SRR, "alpha"): 30, (LRR, "tol"): 1e-9}.get((method, name), CHANGES[name])
+        value = OWN_CHANGES.get((method, name), CHANGES[name])
         changed = method(**{**base, name: value}).fit(X)
         same_graph = np.allclose(dense(changed.affinity_matrix_), dense(plain.affinity_matrix_))
         assert not (same_graph and np.array_equal(changed.labels_, plain.labels_)), name

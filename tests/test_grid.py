@@ -168,3 +168,15 @@ def test_the_grid_sets_the_count_only_where_it_means_clusters():
     pipeline = bind(make_pipeline(FeatureAgglomeration(9), make_pipeline(Project(), SSC())), 3, 7)
     assert [step.n_clusters for step in (pipeline[0], *pipeline[1])] == [9, 3, 3]
     assert pipeline[1][1].random_state == 7
+
+
+def test_cuts_share_one_fit_and_its_stored_row(tmp_path):
+    data = Dataset("noise", np.random.default_rng(0).normal(size=(60, 10)), np.arange(60) % 8)
+    methods, store = {"LSR": LSR(n_init=1)}, tmp_path / "rows.sqlite"
+    rows = run_grid([data], methods, [0, 1], cuts=3, store=store, n_jobs=1)
+    assert list(rows["cut"]) == [0, 1, 2] * 2
+    assert rows.groupby("seed")["seconds"].nunique().max() == 1
+    assert rows["nmi"].nunique() > 4
+    plain = run_grid([data], methods, [0, 1], store=store, n_jobs=1)
+    assert list(plain["seconds"]) == list(rows["seconds"][::3])
+    assert rows.equals(run_grid([data], methods, [0, 1], cuts=3, store=store, n_jobs=1))

@@ -62,3 +62,35 @@ def test_verdicts_allow_for_noise():
     assert ex.is_lowest(rows, "A", "dataset").text == "not reproduced, but within noise"
     with pytest.raises(ValueError, match="same trials"):
         ex.paired_difference(rows[1:], "A", "B")
+
+
+def seeded(**methods):
+    lines = [
+        {
+            "dataset": "d",
+            "method": name,
+            "seed": seed,
+            **dict.fromkeys(["acc", "nmi", "ari", "f"], score),
+        }
+        for name, scores in methods.items()
+        for seed, score in enumerate(scores)
+    ]
+    return pd.DataFrame(lines)
+
+
+def test_a_gain_allows_for_the_spread_over_seeds():
+    rows = seeded(a=[0.5, 0.6, 0.7], b=[0.45, 0.54, 0.66], c=[0.7, 0.4, 0.61])
+    assert ex.gain(rows, "a", "b").text == "reproduced"
+    assert "+5.0 (+2.5 to +7.5)" in ex.gain(rows, "a", "b").evidence
+    assert ex.gain(rows, "a", "b", 8).text == "not reproduced"
+    assert ex.gain(pd.concat([rows] * 30), "a", "c").text == "reproduced, but within noise"
+    assert ex.is_steadier(rows, "a", "c").text == "reproduced, but within noise"
+    assert ex.leader(rows, ["b", "c"]) == "c"
+    table = ex.score_table(rows, beside={"published": {"b": 12}})
+    assert list(table.cells.loc["a"]) == ["60.0 ± 10.0"] * 4 + [""]
+
+
+def test_winners_are_the_most_accurate_candidates():
+    methods = {"m: x=1": 1, "m: x=2": 2, "plain": 3}
+    rows = seeded(**{"m: x=1": [0.9, 0.1], "m: x=2": [0.6, 0.6], "plain": [0.2, 0.2]})
+    assert ex.winners(rows, methods) == {"m, tuned": 2, "plain": 3}

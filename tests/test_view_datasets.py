@@ -98,3 +98,12 @@ def test_the_papers_rgbd_layout(tmp_path, monkeypatch):
     data = load_generated("rgbd-objects", [colour, depth, np.ones(3)], y, tmp_path, monkeypatch)
     for found, expected in zip([*data.X, data.y], [colour, depth[..., 0], y], strict=True):
         assert_array_equal(found, expected)
+
+
+def test_noise_is_added_to_a_view_scaled_to_one():
+    images = np.random.default_rng(0).integers(500, 900, (40, 8, 8), dtype=np.uint16)
+    data = datasets.Dataset("d", [images, images], np.arange(40) % 4)
+    clean, noisy = datasets.with_noise(data, 1, 0.2).X
+    assert clean is data.X[0]
+    assert (noisy - (images - 500) / 399).std() == pytest.approx(0.2, abs=0.01)
+    assert list(datasets.first_of_each(data, 2).y) == [0, 1, 2, 3] * 2

@@ -123,7 +123,10 @@ class Expression(Task):
             reconstruction = reconstruction + error
             gradients.append(gradient)
 
-        terms = {"expression": expression, "ridge": rule.ridge * matrices.square().sum()}
+        terms: dict[str, Any] = {
+            "expression": expression,
+            "ridge": rule.ridge * matrices.square().sum(),
+        }
         if own:
             terms["consistency"] = rule.consistency * sum((shared - z).abs().sum() for z in own)
         if len(own) > 1:

@@ -15,6 +15,7 @@ from sclib.methods.lrr import LRR
 from sclib.methods.lsr import LSR
 from sclib.methods.multi_view import MultiViewClustering
 from sclib.methods.party import PARTY
+from sclib.methods.reference import JoinViews
 from sclib.methods.reweighted import ERSSC, RSSC
 from sclib.methods.rmsc import RMSC
 from sclib.methods.s3c import S3C
@@ -50,6 +51,7 @@ __all__ = [
     "DeepExpressiveClustering",
     "DenseClustering",
     "EnSC",
+    "JoinViews",
     "JoinedSpectral",
     "MultiViewClustering",
     "ScalableClustering",

@@ -24,8 +24,8 @@ class DenseClustering(SelfExpressiveClustering):
     ----------
     alpha : float or "auto"
         The trade-off in the method's objective. A number applies to the data as passed.
-        "auto" scales the samples to unit length (unless the model is affine) and takes the
-        method's default value, so the result does not depend on the data's scale.
+        "auto" scales the samples to unit length, or centres them for an affine model, and takes
+        the method's default value, so the result does not depend on the data's scale.
     """
 
     _auto_alpha: ClassVar[float]

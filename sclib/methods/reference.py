@@ -1,14 +1,16 @@
 """The fitted samples, kept so that new ones can be put in their clusters."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from sclib.methods.geometry import Scaling, mostly_zero
-from sclib.preprocessing import divide_rows, lengths
+from sclib.preprocessing import divide_rows, flatten, lengths
 from sclib.solvers import elastic_net
+from sclib.views import check_views
 
 _GAMMA, _L1_RATIO = 30, 0.9
 
@@ -64,8 +66,26 @@ class Reference:
         A sample that is orthogonal to them all joins the largest cluster.
         """
         codes = elastic_net(self.points(views), self.points(), gamma=_GAMMA, l1_ratio=_L1_RATIO)
-        votes = (abs(codes.coefficients) @ membership(labels)).toarray()
+        # Among centred samples, a negative coefficient marks an unlike one.
+        C = abs(codes.coefficients) if self.scaling == "unit" else codes.coefficients
+        votes = (C @ membership(labels)).toarray()
         return np.where(votes.any(axis=1), votes.argmax(axis=1), np.bincount(labels).argmax())
+
+
+class JoinViews(TransformerMixin, BaseEstimator):
+    """Make dense unit-length rows for any clusterer: of one view, or of several standardised."""
+
+    version = 1
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Keep the views, which set the scaling."""
+        views = list(map(flatten, check_views(X)))
+        self.reference_ = Reference(views, "auto" if len(views) > 1 else "unit")
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the rows."""
+        return _dense(self.reference_.points(list(map(flatten, check_views(X)))))
 
 
 def membership(labels: np.ndarray) -> sparse.csr_array:

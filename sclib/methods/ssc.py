@@ -90,8 +90,10 @@ class SSC(DenseClustering):
         return self._admm(X)
 
     def _admm(self, X: np.ndarray, **more: Any) -> Solution:
+        # An affine model has no origin, so its default must not depend on one.
+        centered = self.affine and self.alpha == "auto"
         return sparse_self_expression(
-            X,
+            X - X.mean(axis=0) if centered else X,
             self._alpha,
             affine=self.affine,
             error=self.error,

@@ -29,14 +29,14 @@ class Diagnosis:
     def __str__(self) -> str:
         sizes = np.bincount(self.labels)
         found = f"{len(sizes)} clusters of {sizes.min():,} to {sizes.max():,} samples."
+        span = " to ".join(map(str, sorted({self.dimensions.min(), self.dimensions.max()})))
         if self.doubt:
             return (
                 f"{found} The data does not look like a union of subspaces: {self.doubt}. "
                 "The clusters may still be real, so check them in another way."
             )
         return (
-            f"{found} They look like subspaces, of {self.dimensions.min()} to "
-            f"{self.dimensions.max()} dimensions, with a median residual of "
+            f"{found} They look like subspaces, of dimension {span}, with a median residual of "
             f"{np.median(self.residual):.2f}."
         )
 

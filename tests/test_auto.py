@@ -166,7 +166,7 @@ def test_the_diagnosis_finds_dimensions_and_an_outlier():
     assert found.residual[:-1].max() < 0.25 < 0.7 < found.residual[-1]
     assert found.confidence.argmin() == 180 == found.typical[found.labels[-1]][-1]
     assert found.spectrum[2] < 0.01 < found.spectrum[-1]
-    assert "look like subspaces, of 2 to 7" in str(found)
+    assert "look like subspaces, of dimension 2 to 7" in str(found)
 
 
 @pytest.mark.parametrize(

@@ -232,7 +232,12 @@ CHANGES = {
     "n_init": 50,
     "random_state": 1,
 }
-OWN_CHANGES = {(SRR, "alpha"): 30, (SRR, "tol"): 100, (LRR, "alpha"): 0.3, (LRR, "tol"): 0}
+OWN_CHANGES = {
+    (SRR, "alpha"): 30,
+    (SRR, "tol"): 100,
+    (SRR, "affinity"): "cosine",
+    (LRR, "tol"): 0.5,
+}
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.io import loadmat, savemat
 
-from sclib import JoinedSpectral
+from sclib import JoinedSpectral, datasets
 from sclib.datasets import features, load, loaders
 from sclib.metrics import accuracy
 from sclib.preprocessing import UnitLength

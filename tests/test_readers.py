@@ -49,6 +49,7 @@ def assert_whole(samples):
         CLEAN.replace("ID,", "", 1),
         CLEAN.replace("ID", "", 1).replace("Label", "CLASS"),
         FRAME.to_csv(quoting=1),
+        "# " + CLEAN.replace(",", " "),
         FRAME.assign(Label=np.array(["x", "y", "z"])[Y]).to_csv(header=False),
     ],
 )
@@ -74,6 +75,11 @@ def test_a_first_row_of_data_is_kept(write):
         (CLEAN.replace("Label", "digit"), "--keep 'digit'", {"label": "DIGIT"}),
         (pd.DataFrame(X).to_csv(header=False), "column 1 looks like ids", {"id": "1"}),
         (FRAME.assign(group=Y).to_csv(), "--drop 'group'", {"drop": ["group"]}),
+        (
+            pd.DataFrame(X, columns=[400, 450, 520]).to_csv(index=False),
+            "--header",
+            {"header": "yes"},
+        ),
         (FRAME.T.to_csv(), None, {"samples": "columns"}),
     ],
 )
@@ -90,6 +96,13 @@ def test_a_comma_before_three_digits_is_not_guessed(write):
         read(path)
     assert read(path, decimal=",").X[0, 0] == 1.25
     assert read(path, decimal=".").X[0, 0] == 1250
+
+
+def test_a_column_of_serial_numbers_is_not_a_feature(write):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.random(30), "b": rng.random(30), "who": rng.choice(10**6, 30)})
+    with pytest.raises(ValueError, match="--id 'who'"):
+        read(write(frame.to_csv(index=False)))
 
 
 def test_a_label_beside_pixels_is_not_a_pixel(write):

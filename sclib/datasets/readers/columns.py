@@ -82,6 +82,8 @@ def _roles(cells: np.ndarray, columns: list[Column], options: Options) -> list[s
         odd = whole <= max(1, len(columns) // 10) or column.name.casefold() == "y"
         if at in (0, len(columns) - 1) or roles[at - 1] == "id":
             odd |= len(columns) > 4 and (kinds.count("codes") == 1 or _stands_out(some, at))
+        if kind == "whole" and whole == 1 < len(columns) and at in (0, len(columns) - 1):
+            kind = "counter" if len(set(some[:, at])) == len(some) > 20 else kind
         doubtful = kind in ("counter", "names") or (kind == "codes" and odd)
         if role == "id" and kind in ("words", "codes"):
             role, doubtful = None, True

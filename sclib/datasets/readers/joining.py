@@ -67,7 +67,7 @@ def read(*paths: str | PathLike[str], **answers: Any) -> Samples:
             joined.labels = part.labels[order]
         shapes = " and ".join("×".join(map(str, view.shape[1:])) for view in part.views)
         joined.notes.append(
-            "; ".join([f"{path}: {part.n_samples:,} samples of {shapes}", *part.notes])
+            "; ".join([f"{path}: {part.n_samples:,} samples of {shapes} values", *part.notes])
         )
     return joined
 

@@ -32,7 +32,8 @@ def read_text(path: Path, options: Options) -> list[Samples]:
         ) from None
     if "\0" in text:
         raise ValueError(f"It is not text in {options.encoding}. Try --encoding utf-16-le.")
-    lines = re.sub(r"\A(?i:sep=.)\n", "\n", text).split("\n")
+    # Excel's hint at the separator, and the mark that NumPy puts before a header.
+    lines = re.sub(r"\A(?i:sep=.)$|^# +(?=[^\d\s.,+-])", "", text, flags=re.MULTILINE).split("\n")
     separator = _separator([line for line in lines if line.strip()])
     reader = _split(
         [f"{line.strip() if separator == ' ' else line}\n" for line in lines], separator
@@ -179,7 +180,13 @@ def _has_header(cells: np.ndarray, options: Options, first: str) -> bool:
         counted = values.tolist() in ([0, 1], [1, 2])
     if named or (corner and counted):
         return True
-    if counted or corner or (words.any() and not missing):
+    # So do other names, unevenly, or they are whole numbers above fractions.
+    rest = rough_values(cells[1:21, numeric].ravel()).reshape(len(below), -1)
+    rising = len(values) > 5 and (steps > 0).all() and not (np.diff(rest) > 0).all(axis=1).any()
+    whole = (
+        len(values) > 2 and steps.all() and (values % 1 == 0).all() and np.mean(rest % 1 > 0) > 0.8
+    )
+    if counted or rising or whole or corner or (words.any() and not missing):
         raise ValueError(
             f"It is unclear whether {first} is a header or data: it begins "
             f"{', '.join(map(repr, cells[0, :4]))}. Say --header yes or --header no."

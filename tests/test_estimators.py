@@ -197,6 +197,14 @@ def test_a_penalty_that_leaves_no_links_is_an_error():
         LRR(2, alpha=1).fit(X)
 
 
+def test_lrrs_default_does_not_return_the_identity_on_texts():
+    rng, y = np.random.default_rng(0), np.arange(200) % 4
+    counts = rng.poisson(0.02 + 0.4 * (rng.random((4, 2000)) < 0.04)[y])
+    model = LRR(4, random_state=0).fit(counts)
+    assert model.representation_matrix_.trace() < 20
+    assert accuracy(y, model.labels_) > 0.98
+
+
 def test_lrr_warns_at_its_cap(noisy):
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         assert not LRR(3, max_iter=1).fit(noisy.X).converged_

@@ -24,7 +24,8 @@ class LRR(DenseClustering):
     ----------
     alpha : float or "auto"
         The paper's lambda. Larger values fit more closely, with a higher rank. "auto" is 1,
-        on unit-length samples.
+        on unit-length samples. It is less for nearly orthogonal ones, such as texts: at most 0.35
+        over the median of their n singular values.
     max_iter : int
         The cap on passes. Reaching it gives a ``ConvergenceWarning``.
     tol : float
@@ -63,7 +64,11 @@ class LRR(DenseClustering):
         return super()._peak_floats(n, d) + 16 * n * min(n, d)
 
     def _solve(self, X: np.ndarray) -> Solution:
-        solution = low_rank_self_expression(X, self._alpha, max_iter=self.max_iter, tol=self.tol)
+        alpha = self._alpha
+        if self.alpha == "auto" and len(X) < 2 * X.shape[1]:
+            # C keeps about the directions above 1 / alpha, and keeping them all makes it I.
+            alpha /= max(1, np.sqrt(np.abs(np.median(np.linalg.eigvalsh(X @ X.T)))) / 0.35)
+        solution = low_rank_self_expression(X, alpha, max_iter=self.max_iter, tol=self.tol)
         if not solution.converged:
             warnings.warn(
                 f"LRR did not reach tol={self.tol} in {self.max_iter} passes: raise max_iter.",

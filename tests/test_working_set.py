@@ -1,4 +1,6 @@
 import _thread
+import itertools
+import signal
 import threading
 import time
 
@@ -185,13 +187,16 @@ def test_bad_arguments_are_named(settings, message):
         elastic_net(samples(6, 4), **{"gamma": 5, **settings})
 
 
-def test_an_interrupt_abandons_the_remaining_work(monkeypatch):
+def test_an_interrupt_abandons_the_remaining_work(monkeypatch, request):
     X, tiles = samples(20_000, 8), []
-    keep_best = dictionary.keep_best
+    keep_best, calls = dictionary.keep_best, itertools.count()
+    # A process that a shell starts in the background ignores the signal.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
 
     def interrupt_once(*arguments):
         tiles.append(None)
-        if len(tiles) == 1:
+        if next(calls) == 0:
             _thread.interrupt_main()
         time.sleep(0.02)
         keep_best(*arguments)

@@ -13,13 +13,14 @@ from torch.nn import functional
 from sclib.deep.networks import DenseAutoencoder
 from sclib.deep.training import Task, Terms, Trainer, shuffled
 from sclib.resources import batches
+from sclib.solvers.dictionary import dense
 
 _WIDEST = 550
 
 
 def _rows(X: Any, rows: Any, like: Tensor) -> Tensor:
     """Return some dense or sparse rows as a tensor."""
-    return like.new_tensor(X[rows].toarray() if sparse.issparse(X) else X[rows])
+    return like.new_tensor(dense(X[rows]))
 
 
 def principal_autoencoder(

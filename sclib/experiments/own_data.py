@@ -9,7 +9,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy import sparse
 
 import sclib
 from sclib import metrics
@@ -18,6 +17,7 @@ from sclib.diagnostics import Diagnosis, diagnose
 from sclib.experiments.output import write_csv
 from sclib.experiments.overview import overview
 from sclib.experiments.plots import use_style
+from sclib.solvers.dictionary import dense
 from sclib.storage import replacing
 from sclib.views import Views
 
@@ -107,7 +107,7 @@ def cluster(samples: Samples, model: Any, shape: Sequence[int] | None = None) ->
         if not any(fits):
             raise ValueError(f"No view has the {np.prod(shape)} features of a {shape} image.")
         views = [
-            (view.toarray() if sparse.issparse(view) else view).reshape(-1, *shape) if fit else view
+            dense(view).reshape(-1, *shape) if fit else view
             for view, fit in zip(views, fits, strict=True)
         ]
     if len(views) > 1 and not getattr(model, "_takes_views", False):

@@ -105,7 +105,7 @@ class AutoSubspaceClustering(MultiViewClustering):
         self.candidate_labels_ = np.full((len(labels), n), -1, np.int32)
         self.candidate_labels_[:, rows] = labels
         self.view_weights_ = self._per_view(weights)
-        self._joining = "unit" if recipe.scaling == "unit" else "auto"
+        self._joining = recipe.scaling
         C = solvers[recipe](views) if n > LARGE else found[recipe]
         self.representation_matrix_ = sparse.csr_array(graph.keep_largest(C, max(LINKS)))
         X = Reference(views, self._joining, weights).points()

@@ -79,15 +79,16 @@ def scalable_solvers(
             ).representation_matrix_
         )
 
-    solvers = {Recipe("elastic net", "unit", 10): partial(net, "unit", 10, 0.7)}
+    solvers: dict[Recipe, Callable[[list[Any]], Any]] = {}
+    solvers[Recipe("elastic net", "unit", 10)] = partial(net, "unit", 10, 0.7)
     if large:
         # These stand in for the ridges and the neighbour graphs.
         solvers[Recipe("elastic net", "unit", 50)] = partial(net, "unit", 50, 0.3)
         solvers[Recipe("elastic net", "unit", 2)] = partial(net, "unit", 2, 0.1)
         solvers[Recipe("elastic net", "auto", 2)] = partial(net, "auto", 2, 0.1)
     if len(shapes) == 1 and len(shapes[0]) > 1 and min(shapes[0][:2]) >= 8:
-        return {**solvers, Recipe("augmented", "unit"): augmented}
-    return dict(solvers)
+        solvers[Recipe("augmented", "unit")] = augmented
+    return solvers
 
 
 def linked(C: Any, count: int) -> sparse.csr_array:

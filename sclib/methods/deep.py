@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from sclib.methods.base import NON_NEGATIVE, POSITIVE, CoefficientClustering
+from sclib.methods.base import COUNT, NON_NEGATIVE, POSITIVE, CoefficientClustering
 from sclib.methods.geometry import scaled
 from sclib.methods.multi_view import MultiViewClustering, spread_rows
 
@@ -19,7 +19,7 @@ Folder: TypeAlias = str | PathLike[str] | None
 STEPS = Interval(Integral, 0, None, closed="left")
 TRAINING = {
     "pretrain_epochs": [STEPS, StrOptions({"auto"})],
-    "max_iter": [Interval(Integral, 1, None, closed="left")],
+    "max_iter": [COUNT],
     "learning_rate": [POSITIVE],
     "layers": [tuple, list],
     "device": "no_validation",

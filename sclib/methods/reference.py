@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sclib.methods.geometry import Scaling, mostly_zero
 from sclib.preprocessing import divide_rows, flatten, lengths
 from sclib.solvers import elastic_net
+from sclib.solvers.dictionary import dense
 from sclib.views import check_views
 
 _GAMMA, _L1_RATIO = 30, 0.9
@@ -48,16 +49,16 @@ class Reference:
 
     def _scaled(self, fitted: Any, X: Any) -> Any:
         if self.scaling == "unit" or (self.scaling == "auto" and mostly_zero(fitted)):
-            return _unit(sparse.csr_array(X) if sparse.issparse(fitted) else _dense(X))
+            return _unit(sparse.csr_array(X) if sparse.issparse(fitted) else dense(X))
         axis = 0 if self.scaling == "auto" else None
-        fitted = _dense(fitted).astype(float, copy=False)
+        fitted = dense(fitted).astype(float, copy=False)
         peaks = np.abs(fitted).max(axis=axis)
         peaks = np.where(peaks > 0, peaks, 1)
         fitted = fitted / peaks
         spreads = np.sqrt(fitted.var(axis=0) if axis == 0 else fitted.var(axis=0).mean())
         factors = (spreads > 1e-12) / np.maximum(spreads, 1e-12) / X.shape[1] ** 0.5
         rows = np.ones((X.shape[0], X.shape[1] + 1), np.float32)
-        rows[:, :-1] = (_dense(X) / peaks - fitted.mean(axis=0)) * factors
+        rows[:, :-1] = (dense(X) / peaks - fitted.mean(axis=0)) * factors
         return rows
 
     def assign(self, labels: np.ndarray, views: list[Any]) -> np.ndarray:
@@ -85,16 +86,12 @@ class JoinViews(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the rows."""
-        return _dense(self.reference_.points(list(map(flatten, check_views(X)))))
+        return dense(self.reference_.points(list(map(flatten, check_views(X)))))
 
 
 def membership(labels: np.ndarray) -> sparse.csr_array:
     """Return the n by k matrix that marks each sample's cluster."""
     return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
-
-
-def _dense(X: Any) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def _unit(X: Any) -> Any:

@@ -4,7 +4,6 @@ from numbers import Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
@@ -17,6 +16,7 @@ from sclib.preprocessing import stacked
 from sclib.resources import require_memory
 from sclib.solvers import Solution, sparse_self_expression
 from sclib.solvers.augmented import enlarged_dictionary, mirrors_are_typical, paced_codes
+from sclib.solvers.dictionary import dense
 
 _AUTO_SHIFT = 0.06
 # T. The paper's is lost; 100 is that of ASPC-DA, from which it takes its weights.
@@ -180,8 +180,7 @@ class SWSSCDA(ScalableClustering):
             needed = 20 * n * d + atoms * (4 * min(d, self.n_components or d) + 100) + 8000 * n
             remedy = "Lower n_copies or n_components, or pass fewer or smaller images."
         require_memory(needed, f"SWSSCDA on {n:,} images of {d:,} values", remedy)
-        X = X.toarray() if sparse.issparse(X) else X
-        return np.asarray(X, dtype=np.result_type(X.dtype, np.float32))
+        return np.asarray(dense(X), dtype=np.result_type(X.dtype, np.float32))
 
     def _solve(self, X: np.ndarray) -> Solution:
         rng, images = check_random_state(self.random_state), X.reshape(-1, *self._shape)

@@ -10,6 +10,7 @@ from scipy import io, sparse
 
 from sclib.datasets.readers.columns import Column, as_text, split_columns
 from sclib.datasets.readers.samples import Options, Samples, require_room, role_of
+from sclib.solvers.dictionary import dense
 
 
 def read_numpy(path: Path, options: Options) -> list[Samples]:
@@ -101,7 +102,7 @@ def _vector(item: Any) -> np.ndarray | None:
         return parts[0] if parts and all(np.array_equal(part, parts[0]) for part in parts) else None
     if isinstance(item, dict) or sum(side > 1 for side in item.shape) != 1:
         return None
-    return (item.toarray() if sparse.issparse(item) else item).ravel()
+    return dense(item).ravel()
 
 
 def _chosen(variables: dict[str, Any], options: Options, *, matlab: bool) -> Samples:
